@@ -1,0 +1,1 @@
+//! Concurrent, lock-free Bloom filters.
