@@ -1,0 +1,70 @@
+//! What the verbs print: results on stdout, one-line summaries on stderr.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+use serde_json::{Map, Value};
+
+/// Stdout's reader went away, as `head` does. The command ends in silence.
+#[derive(Debug)]
+pub struct ReaderLeft;
+
+impl Display for ReaderLeft {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("stdout was closed")
+    }
+}
+
+impl std::error::Error for ReaderLeft {}
+
+/// Writes to stdout and flushes. Unlike `print!`, it does not panic on a broken pipe.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut out = io::stdout().lock();
+    match out.write_all(bytes.as_ref()).and_then(|()| out.flush()) {
+        // Only this pipe is excused: a broken connection to a server must stay an error.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(ReaderLeft.into()),
+        result => result.context("cannot write to stdout"),
+    }
+}
+
+/// Writes one line to stderr.
+pub fn note(line: impl Display) {
+    // A closed stderr is no reason to fail work that is done.
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Named facts, printed as aligned lines or as one JSON object.
+#[derive(Default)]
+pub struct Report {
+    json: Map<String, Value>,
+    lines: Vec<(String, String)>,
+}
+
+impl Report {
+    /// Adds a fact under a `snake_case` name: `value` for programs, `shown` for people.
+    pub fn add(&mut self, name: &str, value: impl Into<Value>, shown: impl Display) {
+        self.json.insert(name.to_owned(), value.into());
+        self.lines.push((name.replace('_', " "), shown.to_string()));
+    }
+
+    /// Adds a fact that reads the same to programs and to people.
+    pub fn add_plain(&mut self, name: &str, value: impl Into<Value> + Display) {
+        let shown = value.to_string();
+        self.add(name, value, shown);
+    }
+
+    pub fn print(self, json: bool) -> Result<()> {
+        if json {
+            return print_json(&Value::Object(self.json));
+        }
+        let width = self.lines.iter().map(|(name, _)| name.len()).max();
+        let width = width.unwrap_or(0);
+        let line = |(name, shown): &(String, String)| format!("{name:width$}  {shown}\n");
+        print(self.lines.iter().map(line).collect::<String>())
+    }
+}
+
+pub fn print_json(value: &Value) -> Result<()> {
+    print(format!("{value:#}\n"))
+}

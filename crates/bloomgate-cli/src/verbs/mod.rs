@@ -1,0 +1,3 @@
+//! One file per verb, each with an `Args` that has a `run`.
+
+pub mod completions;

@@ -1,0 +1,4 @@
+//! Runs the built command as a user would. One module per verb.
+
+mod completions;
+mod sandbox;
