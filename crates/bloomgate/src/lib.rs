@@ -1,1 +1,57 @@
 //! Concurrent, lock-free Bloom filters.
+//!
+//! A filter answers "certainly absent" or "maybe present", from about 11 bits per key. It never
+//! answers "absent" for a key that is there.
+//!
+//! ```
+//! use bloomgate::Filter;
+//!
+//! let filter = Filter::<(u64, u32)>::new(1_000_000, 0.01)?;
+//! assert!(filter.insert(&(42, 7)));
+//! assert!(filter.contains(&(42, 7)));
+//! # Ok::<(), bloomgate::Error>(())
+//! ```
+//!
+//! Every filter type is a [`Keyed`] over another store, so they all have the same calls.
+
+mod batch;
+mod builder;
+mod error;
+mod filter;
+mod key;
+mod keyed;
+mod mix;
+mod plan;
+mod probe;
+mod simd;
+mod snapshot;
+mod stats;
+mod store;
+mod swap;
+mod sync;
+mod table;
+mod words;
+
+#[cfg(all(test, loom))]
+mod models;
+
+pub use builder::Builder;
+pub use error::Error;
+pub use filter::Filter;
+pub use key::{Encoder, Hashed, Key, KeyKind, Local, Seed};
+pub use keyed::Keyed;
+pub use plan::{Layout, Plan};
+pub use simd::Backend;
+pub use snapshot::{Kind, Provenance, SnapshotError, SnapshotInfo};
+pub use stats::Stats;
+
+/// The layer below keys, for code that is generic over filter types or keeps their bits elsewhere.
+///
+/// Calls here take 64-bit hashes. Nothing checks that a hash came from the right key type and
+/// seed, and one that did not is answered as another key.
+pub mod raw {
+    pub use crate::filter::Fixed;
+    pub use crate::probe::Line;
+    pub use crate::store::{Build, Insert, Persist, Store};
+    pub use crate::table::Table;
+}

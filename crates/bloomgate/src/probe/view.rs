@@ -1,0 +1,222 @@
+//! Chooses the probe for a table, and runs each call on it.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+
+use super::jobs::{Batch, One, Prefetch, Query, Step};
+use super::{Access, Blocked, Classic, Job};
+use crate::plan::{Geometry, Shape};
+use crate::simd::{Native, Portable, Simd};
+use crate::sync::AtomicU64;
+use crate::words::{LINE_WORDS, Word, Words};
+use crate::{Backend, Error, Plan};
+
+/// Tables up to this size stay near the core, where prefetching costs more than it saves.
+const CACHED_BYTES: usize = 512 << 10;
+
+/// How one table's words are probed.
+#[derive(Clone, Copy)]
+pub(crate) struct Kernel {
+    route: Route,
+    shape: Shape,
+    simd: Option<Native>,
+    multiplier: u64,
+}
+
+/// Single-key calls inline the shapes of the common rates behind one test, and call the rest.
+#[derive(Clone, Copy)]
+enum Route {
+    TwoBy16(Native),
+    FourBy32(Native),
+    Other,
+}
+
+/// Words together with the kernel that probes them.
+pub(crate) struct View<'a, W> {
+    words: &'a [W],
+    kernel: &'a Kernel,
+}
+
+/// Owned words with their kernel, checked against each other once.
+pub(crate) struct Probed {
+    words: Words,
+    kernel: Kernel,
+}
+
+impl Probed {
+    pub(crate) fn new(kernel: Kernel, words: Words) -> Self {
+        kernel.view(&words);
+        Self { words, kernel }
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_, AtomicU64> {
+        View {
+            words: &self.words,
+            kernel: &self.kernel,
+        }
+    }
+
+    pub(crate) fn words(&self) -> &[AtomicU64] {
+        &self.words
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
+        self.kernel.backend()
+    }
+
+    pub(crate) fn set_backend(&mut self, backend: Backend) -> Result<(), Error> {
+        self.kernel.set_backend(backend)
+    }
+}
+
+impl Kernel {
+    pub(crate) fn new(plan: &Plan) -> Self {
+        Self::with_simd(plan.shape(), plan.multiplier(), Native::detect())
+    }
+
+    fn with_simd(shape: Shape, multiplier: u64, simd: Option<Native>) -> Self {
+        let route = match (shape, simd) {
+            (Shape::Blocked(Geometry::TwoBy16), Some(simd)) => Route::TwoBy16(simd),
+            (Shape::Blocked(Geometry::FourBy32), Some(simd)) => Route::FourBy32(simd),
+            _ => Route::Other,
+        };
+        Self {
+            route,
+            shape,
+            simd,
+            multiplier,
+        }
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
+        self.simd.map_or(Backend::Portable, |_| Native::BACKEND)
+    }
+
+    pub(crate) fn set_backend(&mut self, backend: Backend) -> Result<(), Error> {
+        let simd = match backend {
+            Backend::Portable => None,
+            _ if backend == Backend::best() => Native::detect(),
+            _ => return Err(Error::UnsupportedBackend(backend)),
+        };
+        *self = Self::with_simd(self.shape, self.multiplier, simd);
+        Ok(())
+    }
+
+    /// Panics unless `words` has a length that the kernel's plan could have.
+    #[inline(always)]
+    pub(crate) fn view<'a, W: Word>(&'a self, words: &'a [W]) -> View<'a, W> {
+        let whole_lines = words.len().is_multiple_of(LINE_WORDS);
+        assert!(!words.is_empty() && (whole_lines || matches!(self.shape, Shape::Classic { .. })));
+        View {
+            words,
+            kernel: self,
+        }
+    }
+}
+
+impl<'a, W: Word> View<'a, W> {
+    #[inline(always)]
+    pub(crate) fn contains(self, hash: u64) -> bool {
+        self.run_inline(One(hash, PhantomData::<Query>))
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(self, hash: u64) {
+        self.run_inline(Prefetch(hash));
+    }
+
+    /// Passes `report` each key's index and whether it may be present, in order.
+    #[inline]
+    pub(crate) fn contains_each<Q>(
+        self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        report: impl FnMut(usize, bool),
+    ) {
+        self.run_batch::<Q, Query>(keys, hash, report);
+    }
+
+    #[inline(always)]
+    fn run_batch<Q, S: Step<'a, W>>(
+        self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        report: impl FnMut(usize, bool),
+    ) {
+        let cached = size_of_val(self.words) <= CACHED_BYTES;
+        self.run(Batch {
+            keys,
+            hash,
+            report,
+            cached,
+            step: PhantomData::<S>,
+        });
+    }
+
+    #[inline(always)]
+    fn run_inline<J: Job<'a, W>>(self, job: J) -> J::Output {
+        match self.kernel.route {
+            Route::TwoBy16(simd) => job.run(self.blocked::<_, 2, 16>(simd)),
+            Route::FourBy32(simd) => job.run(self.blocked::<_, 4, 32>(simd)),
+            Route::Other => self.run(job),
+        }
+    }
+
+    #[inline(never)]
+    fn run<J: Job<'a, W>>(self, job: J) -> J::Output {
+        match (self.kernel.shape, self.kernel.simd) {
+            (Shape::Blocked(geometry), Some(simd)) => self.run_blocked(geometry, simd, job),
+            (Shape::Blocked(geometry), None) => self.run_portable(geometry, job),
+            (Shape::Classic { probes }, _) => {
+                job.run(Classic::new(self.words, self.kernel.multiplier, probes))
+            }
+        }
+    }
+
+    /// Kept apart so that its register saves do not slow the SIMD shapes.
+    #[inline(never)]
+    fn run_portable<J: Job<'a, W>>(self, geometry: Geometry, job: J) -> J::Output {
+        self.run_blocked(geometry, Portable, job)
+    }
+
+    #[inline(always)]
+    fn run_blocked<J: Job<'a, W>>(self, geometry: Geometry, simd: impl Simd, job: J) -> J::Output {
+        match geometry {
+            Geometry::TwoBy32 => job.run(self.blocked::<_, 2, 32>(simd)),
+            Geometry::TwoBy16 => job.run(self.blocked::<_, 2, 16>(simd)),
+            Geometry::FourBy32 => job.run(self.blocked::<_, 4, 32>(simd)),
+            Geometry::FourBy16 => job.run(self.blocked::<_, 4, 16>(simd)),
+            Geometry::EightBy32 => job.run(self.blocked::<_, 8, 32>(simd)),
+        }
+    }
+
+    #[inline(always)]
+    fn blocked<S: Simd, const WORDS: usize, const LANE: u32>(
+        &self,
+        simd: S,
+    ) -> Blocked<'a, W, S, WORDS, LANE> {
+        // SAFETY: only a blocked kernel gets here, so `Kernel::view` checked for whole lines. The
+        // jobs give a probe only the places that it made.
+        unsafe { Blocked::new(self.words, self.kernel.multiplier, simd) }
+    }
+}
+
+impl View<'_, AtomicU64> {
+    /// Returns whether the key is certainly new.
+    #[inline(always)]
+    pub(crate) fn insert<A: Access>(self, hash: u64) -> bool {
+        self.run_inline(One(hash, PhantomData::<A>))
+    }
+
+    /// Passes `report` each key's index and whether it is certainly new, in order.
+    #[inline]
+    pub(crate) fn insert_each<A: Access, Q>(
+        self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        report: impl FnMut(usize, bool),
+    ) {
+        self.run_batch::<Q, A>(keys, hash, report);
+    }
+}
