@@ -14,6 +14,8 @@
 //!
 //! Every filter type is a [`Keyed`] over another store, so they all have the same calls.
 
+pub mod guard;
+
 mod batch;
 mod builder;
 mod error;

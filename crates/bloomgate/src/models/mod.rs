@@ -1,6 +1,7 @@
 //! loom models of the shipped code. `.ci/run` has the command that runs them.
 
 mod filter;
+pub(crate) mod guard;
 
 /// Explores every interleaving of `model` with up to `preemptions` forced thread switches.
 pub(crate) fn check(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {

@@ -1,0 +1,149 @@
+//! One filter's time under a guard, from the start of its rebuild until it is replaced.
+
+use std::borrow::Borrow;
+use std::time::Duration;
+
+use super::pins::Pins;
+use super::stores::{Guardable, Loss};
+use crate::guard::{Answer, FilterStatus, Trust};
+use crate::sync::AtomicBool;
+use crate::sync::Ordering::Relaxed;
+use crate::{KeyKind, Keyed};
+
+/// How many keys of a batch are probed at once.
+pub(super) const CHUNK: usize = 1024;
+
+pub(super) struct Generation<K: ?Sized, S> {
+    pub(super) filter: Keyed<K, S>,
+    /// Tells it from the guard's other generations.
+    pub(super) number: u64,
+    trusted: AtomicBool,
+    /// In a sliding filter, the keys of unsettled writes, which may commit after their mark has
+    /// expired. In a deletable one, the keys that did not fit.
+    pins: Pins,
+}
+
+impl<K: KeyKind + ?Sized, S: Guardable> Generation<K, S> {
+    pub(super) fn new(filter: Keyed<K, S>, number: u64) -> Self {
+        Self {
+            filter,
+            number,
+            trusted: AtomicBool::new(true),
+            pins: match S::LOSS {
+                Loss::Never => Pins::default(),
+                Loss::Expires | Loss::Displaced => Pins::allocate(),
+            },
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn probe(&self, key: &K::Key) -> Answer {
+        let hash = self.hash(key);
+        let maybe = self.is_pinned(hash) || self.filter.store.contains_hash(hash);
+        // Read last, because a replaced sliding filter goes on forgetting under a stalled reader.
+        match (self.is_trusted(), maybe) {
+            (true, false) => Answer::Absent,
+            (true, true) => Answer::Maybe,
+            (false, _) => Answer::Unknown,
+        }
+    }
+
+    /// [`probe`](Self::probe) for at most [`CHUNK`] keys.
+    pub(super) fn probe_chunk<Q: Borrow<K::Key>>(&self, keys: &[Q], answers: &mut [Answer]) {
+        let (mut pinned, mut found) = ([false; CHUNK], [false; CHUNK]);
+        if S::LOSS != Loss::Never {
+            for (pinned, key) in pinned.iter_mut().zip(keys) {
+                *pinned = self.is_pinned(self.hash(key.borrow()));
+            }
+        }
+        self.filter.contains_batch(keys, &mut found[..keys.len()]);
+        if self.is_trusted() {
+            for (answer, (pinned, found)) in answers.iter_mut().zip(pinned.iter().zip(&found)) {
+                *answer = match pinned | found {
+                    true => Answer::Maybe,
+                    false => Answer::Absent,
+                };
+            }
+        }
+    }
+
+    /// Adds the key of a row that exists.
+    #[inline]
+    pub(super) fn add(&self, key: &K::Key) {
+        let hash = self.hash(key);
+        if !self.filter.store.mark(hash) {
+            self.pins.pin(hash);
+        }
+    }
+
+    pub(super) fn add_batch<Q: Borrow<K::Key>>(&self, keys: &[Q]) {
+        let hash = self.filter.hasher();
+        (self.filter.store).mark_each(keys, hash, |at| self.pins.pin(hash(&keys[at])));
+    }
+
+    /// Adds the key of a write that may commit at any time until [`end_write`](Self::end_write).
+    pub(super) fn begin_write(&self, key: &K::Key) {
+        if S::LOSS == Loss::Expires {
+            self.pins.pin(self.hash(key));
+        }
+        self.add(key);
+    }
+
+    pub(super) fn end_write(&self, key: &K::Key) {
+        if S::LOSS == Loss::Expires {
+            // The window now starts after the commit, however late that was.
+            self.add(key);
+            self.pins.unpin(self.hash(key));
+        }
+    }
+
+    /// Takes back one copy of a key. Returns false if the filter had none.
+    pub(super) fn remove(&self, key: &K::Key) -> bool {
+        let hash = self.hash(key);
+        // A pinned key may have no copy, and would take another key's.
+        self.is_pinned(hash) || self.filter.store.unmark(hash)
+    }
+
+    pub(super) fn distrust(&self) {
+        self.trusted.store(false, Relaxed);
+    }
+
+    /// Whether a snapshot of the filter alone would hold every row.
+    pub(super) fn is_complete(&self) -> bool {
+        self.is_trusted() && !self.has_displaced_keys()
+    }
+
+    pub(super) fn status(&self, age: Duration) -> FilterStatus {
+        let stats = self.filter.stats();
+        FilterStatus {
+            trust: match self.is_trusted() {
+                true => Trust::Trusted,
+                false => Trust::Distrusted,
+            },
+            fill: stats.fill,
+            bytes: stats.bytes + self.pins.bytes(),
+            label: self.filter.label().to_owned(),
+            age: Some(age),
+            overfull: stats.overfull || self.has_displaced_keys(),
+        }
+    }
+
+    fn has_displaced_keys(&self) -> bool {
+        S::LOSS == Loss::Displaced && self.pins.any()
+    }
+
+    #[inline(always)]
+    fn is_trusted(&self) -> bool {
+        self.trusted.load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn is_pinned(&self, hash: u64) -> bool {
+        S::LOSS != Loss::Never && self.pins.holds(hash)
+    }
+
+    #[inline(always)]
+    fn hash(&self, key: &K::Key) -> u64 {
+        K::hash(key, self.filter.seed())
+    }
+}
