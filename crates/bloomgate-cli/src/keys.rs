@@ -2,28 +2,26 @@
 
 use std::fmt::{self, Display};
 
-use anyhow::{Result, anyhow};
-use clap::ValueEnum;
+use anyhow::{Result, bail};
 
 /// Each is spelled as the engine spells it in a snapshot.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum KeyType {
-    /// Text or raw bytes, for `Filter<str>` and `Filter<[u8]>`
+    /// Text or raw bytes, for `Filter<str>` and `Filter<[u8]>`.
     #[default]
-    #[value(alias = "str")]
     Bytes,
-    /// One integer, for `Filter<u64>`
     U64,
-    /// Two integers, for `Filter<(u64, u32)>`
-    #[value(name = "u64,u32")]
     U64U32,
 }
 
 impl KeyType {
-    /// The type that a stored filter names.
+    /// The type that a stored filter, or `--key-type`, names.
     pub fn from_stored(name: &str) -> Result<Self> {
-        Self::from_str(name, false).map_err(|_| {
-            anyhow!("its keys are `{name}`; the command reads `bytes`, `u64` and `u64,u32` keys")
+        Ok(match name {
+            "bytes" | "str" => Self::Bytes,
+            "u64" => Self::U64,
+            "u64,u32" => Self::U64U32,
+            _ => bail!("the command reads `bytes`, `u64` and `u64,u32` keys, not `{name}`"),
         })
     }
 

@@ -3,8 +3,10 @@
 // Until the verbs that use them land.
 #![allow(dead_code)]
 
+mod input;
 mod keys;
 mod opened;
+mod parse;
 mod report;
 mod units;
 mod verbs;
