@@ -1,13 +1,13 @@
 //! The `bloomgate` command.
 
-// Until the verbs that use them land.
-#![allow(dead_code)]
-
 mod input;
 mod keys;
 mod opened;
 mod parse;
+mod printer;
 mod report;
+mod spool;
+mod stored;
 mod units;
 mod verbs;
 
@@ -32,12 +32,28 @@ Example:
 /// Each verb's help text is the doc comment of its `Args`.
 #[derive(Subcommand)]
 enum Verb {
+    Plan(verbs::plan::Args),
+    Build(verbs::build::Args),
+    Add(verbs::add::Args),
+    Check(verbs::check::Args),
+    Info(verbs::info::Args),
+    Verify(verbs::verify::Args),
+    Merge(verbs::merge::Args),
+    Bench(verbs::bench::Args),
     Completions(verbs::completions::Args),
 }
 
 impl Verb {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Plan(args) => args.run(),
+            Self::Build(args) => args.run(),
+            Self::Add(args) => args.run(),
+            Self::Check(args) => args.run(),
+            Self::Info(args) => args.run(),
+            Self::Verify(args) => args.run(),
+            Self::Merge(args) => args.run(),
+            Self::Bench(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

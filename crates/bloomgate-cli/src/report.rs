@@ -54,15 +54,66 @@ impl Report {
         self.add(name, value, shown);
     }
 
-    pub fn print(self, json: bool) -> Result<()> {
-        if json {
-            return print_json(&Value::Object(self.json));
-        }
-        let width = self.lines.iter().map(|(name, _)| name.len()).max();
-        let width = width.unwrap_or(0);
-        let line = |(name, shown): &(String, String)| format!("{name:width$}  {shown}\n");
-        print(self.lines.iter().map(line).collect::<String>())
+    /// Adds a fact that people read as "yes" or "no".
+    pub fn add_flag(&mut self, name: &str, value: bool) {
+        self.add(name, value, if value { "yes" } else { "no" });
     }
+
+    pub fn print(self, json: bool) -> Result<()> {
+        match json {
+            true => print_json(&Value::Object(self.json)),
+            false => print_columns(vec![self], false),
+        }
+    }
+}
+
+/// Prints reports of the same facts side by side, or as a JSON array.
+pub fn print_columns(reports: Vec<Report>, json: bool) -> Result<()> {
+    let rows = cells(&reports);
+    let facts = rows.first().map_or(0, Vec::len);
+    let line = |fact: usize| rows.iter().map(|row: &Vec<_>| row[fact]).collect();
+    print_table(&reports, (0..facts).map(line).collect(), json)
+}
+
+/// Prints reports of the same facts one to a line, or as a JSON array.
+pub fn print_rows(reports: Vec<Report>, json: bool) -> Result<()> {
+    print_table(&reports, cells(&reports), json)
+}
+
+/// A row of the facts' names, then a row for each report.
+fn cells(reports: &[Report]) -> Vec<Vec<&str>> {
+    let names = reports
+        .first()
+        .map(|first| first.lines.iter().map(|line| &*line.0).collect());
+    let values = reports
+        .iter()
+        .map(|report| report.lines.iter().map(|line| &*line.1).collect());
+    names.into_iter().chain(values).collect()
+}
+
+fn print_table(reports: &[Report], rows: Vec<Vec<&str>>, json: bool) -> Result<()> {
+    if json {
+        return print_json(&reports.iter().map(|report| report.json.clone()).collect());
+    }
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    let line = |row: &Vec<&str>| {
+        let pad = |(column, cell): (usize, &&str)| {
+            cell.to_string() + &" ".repeat(width(column) + 2 - cell.chars().count())
+        };
+        row.iter()
+            .enumerate()
+            .map(pad)
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
+            + "\n"
+    };
+    print(rows.iter().map(line).collect::<String>())
 }
 
 pub fn print_json(value: &Value) -> Result<()> {

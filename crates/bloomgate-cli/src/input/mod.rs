@@ -5,6 +5,7 @@
 //! the verb ([`workers`]). Only a few chunks exist at a time, whatever the size of the input.
 
 mod chunk;
+mod given;
 mod options;
 mod parquet;
 mod readers;
@@ -15,6 +16,7 @@ mod workers;
 use std::fmt::{self, Display};
 use std::ops::AddAssign;
 
+pub use given::given;
 pub use options::Input;
 pub use workers::Turn;
 

@@ -11,7 +11,7 @@ use encoding_rs::Encoding;
 use crate::keys::KeyType;
 use crate::parse::{Format, Hints, KeyRules};
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct Input {
     /// Lines, CSV, TSV, JSON Lines or Parquet, plain or in gzip or zstd [default: stdin]
     #[arg(value_name = "INPUT")]
@@ -69,6 +69,16 @@ pub struct Input {
 }
 
 impl Input {
+    /// One file, read with the default options.
+    #[allow(dead_code)]
+    pub fn file(path: &Path) -> Self {
+        Self {
+            paths: vec![path.to_owned()],
+            separator: ":".to_owned(),
+            ..Self::default()
+        }
+    }
+
     pub fn threads(&self) -> usize {
         let cores = || thread::available_parallelism().map_or(1, NonZeroUsize::get);
         // Beyond this the reader is the limit, and more threads would only cost memory.

@@ -1,0 +1,165 @@
+//! A filter of any kind and key type, as a file holds it.
+
+mod file;
+mod lock;
+mod settings;
+mod store;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use bloomgate::raw::Fixed;
+use bloomgate::{Key, KeyKind, Keyed, Kind, Seed, SnapshotInfo, Stats};
+
+pub use file::FilterFile;
+pub use lock::Destination;
+pub use settings::{Settings, Size, layout};
+
+use crate::keys::{KeyType, Keys};
+use crate::report::Report;
+use crate::units::{show_count, show_share, show_size};
+use store::AnyStore;
+
+/// Evaluates `$body` with `$K` as the Rust type of a [`KeyType`].
+macro_rules! with_key_type {
+    ($key_type:expr, $K:ident => $body:expr) => {
+        match $key_type {
+            $crate::keys::KeyType::Bytes => {
+                type $K = [u8];
+                $body
+            }
+            $crate::keys::KeyType::U64 => {
+                type $K = u64;
+                $body
+            }
+            $crate::keys::KeyType::U64U32 => {
+                type $K = (u64, u32);
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_key_type;
+
+/// The hashes that a filter of this seed gives the keys.
+pub fn hashes(keys: Keys<'_>, seed: Seed) -> Vec<u64> {
+    match keys {
+        Keys::Bytes(keys) => keys.iter().map(|key| <[u8]>::hash(key, seed)).collect(),
+        Keys::U64(keys) => keys.iter().map(|key| u64::hash(key, seed)).collect(),
+        Keys::U64U32(keys) => keys
+            .iter()
+            .map(|key| <(u64, u32)>::hash(key, seed))
+            .collect(),
+    }
+}
+
+/// A filter whose type is known only at run time. It takes [`hashes`].
+pub trait Stored: Send + Sync {
+    fn key_type(&self) -> Result<KeyType>;
+    fn seed(&self) -> Seed;
+    fn stats(&self) -> Stats;
+    fn contains(&self, hashes: &[u64], answers: &mut [bool]);
+    /// Sets `new[i]` to whether key `i` was certainly new.
+    fn insert_each(&self, hashes: &[u64], new: &mut [bool]) -> Result<()>;
+    fn save(&self, path: &Path) -> Result<(), bloomgate::Error>;
+    fn describe(&self) -> Report;
+
+    /// Returns how many keys were certainly new.
+    fn insert(&self, hashes: &[u64]) -> Result<u64> {
+        let mut new = vec![false; hashes.len()];
+        self.insert_each(hashes, &mut new)?;
+        Ok(new.iter().filter(|&&new| new).count() as u64)
+    }
+}
+
+impl<K: Key + ?Sized, S: AnyStore> Stored for Keyed<K, S> {
+    fn key_type(&self) -> Result<KeyType> {
+        KeyType::from_stored(&K::type_name())
+    }
+
+    fn seed(&self) -> Seed {
+        self.seed()
+    }
+
+    fn stats(&self) -> Stats {
+        self.raw().stats()
+    }
+
+    fn contains(&self, hashes: &[u64], answers: &mut [bool]) {
+        store::contains(self.raw(), hashes, answers);
+    }
+
+    fn insert_each(&self, hashes: &[u64], new: &mut [bool]) -> Result<()> {
+        self.raw().add(hashes, new)
+    }
+
+    fn save(&self, path: &Path) -> Result<(), bloomgate::Error> {
+        self.save(path)
+    }
+
+    fn describe(&self) -> Report {
+        let mut report = Report::default();
+        report.add_plain("kind", S::KIND.to_string());
+        report.add_plain("key_type", K::type_name());
+        report.add("label", self.label(), self.label().escape_debug());
+        if let Some(position) = &self.provenance().position {
+            report.add("position", &**position, position.escape_debug());
+        }
+        report.add_plain("seed", self.seed().value());
+        self.raw().describe(&mut report);
+        describe_stats(&self.raw().stats(), &mut report);
+        report
+    }
+}
+
+pub fn describe_stats(stats: &Stats, report: &mut Report) {
+    report.add("bytes", stats.bytes, show_size(stats.bytes));
+    report.add("capacity", stats.capacity, show_count(stats.capacity));
+    report.add(
+        "estimated_keys",
+        stats.estimated_keys,
+        show_count(stats.estimated_keys),
+    );
+    report.add(
+        "target_rate",
+        stats.target_rate,
+        show_share(stats.target_rate),
+    );
+    report.add(
+        "estimated_rate",
+        stats.estimated_rate,
+        show_share(stats.estimated_rate),
+    );
+    report.add("fill", stats.fill, show_share(stats.fill));
+    report.add_flag("overfull", stats.overfull);
+}
+
+/// The size and state of a filter, for a summary line.
+pub fn summary(stats: &Stats) -> String {
+    let (size, rate) = (show_size(stats.bytes), show_share(stats.estimated_rate));
+    if !stats.overfull {
+        return format!("{size}, {rate} false positives");
+    }
+    format!(
+        "{size}, overfull: about {} keys for a capacity of {}, so {rate} false positives, not {}",
+        show_count(stats.estimated_keys),
+        show_count(stats.capacity),
+        show_share(stats.target_rate),
+    )
+}
+
+/// Loads a snapshot as whatever it is, and checks its checksums.
+pub fn load(path: &Path) -> Result<Box<dyn Stored>> {
+    let load = || {
+        let info = SnapshotInfo::read(path)?;
+        with_key_type!(KeyType::from_stored(&info.key_type)?, K => load_as::<K>(path, info.kind))
+    };
+    load().with_context(|| path.display().to_string())
+}
+
+fn load_as<K: Key + ?Sized + 'static>(path: &Path, kind: Kind) -> Result<Box<dyn Stored>> {
+    Ok(match kind {
+        Kind::Fixed => Box::new(Keyed::<K, Fixed>::load(path)?),
+        _ => bail!("this release cannot open a {kind} filter"),
+    })
+}

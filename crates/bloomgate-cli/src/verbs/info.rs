@@ -1,0 +1,32 @@
+//! `bloomgate info`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::opened::Opened;
+use crate::stored::FilterFile;
+
+/// Show a filter's settings, and how full it is
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  bloomgate info words.bf --json")]
+pub struct Args {
+    /// The filter
+    filter: PathBuf,
+
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        self.open()?.describe()?.print(self.json)?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn open(&self) -> Result<Box<dyn Opened>> {
+        Ok(Box::new(FilterFile::open(&self.filter)?))
+    }
+}
