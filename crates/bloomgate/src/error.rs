@@ -60,6 +60,10 @@ pub enum Error {
         found: String,
     },
 
+    /// A handle runs one rebuild at a time.
+    #[error("another rebuild is in progress")]
+    RebuildInProgress,
+
     /// The bytes are not a whole snapshot.
     #[error(transparent)]
     Snapshot(#[from] SnapshotError),

@@ -22,10 +22,12 @@ mod error;
 mod filter;
 mod key;
 mod keyed;
+mod live;
 mod mix;
 mod plan;
 mod probe;
 mod simd;
+mod sliding;
 mod snapshot;
 mod stats;
 mod store;
@@ -42,8 +44,10 @@ pub use error::Error;
 pub use filter::Filter;
 pub use key::{Encoder, Hashed, Key, KeyKind, Local, Seed};
 pub use keyed::Keyed;
+pub use live::{Live, Rebuild, RebuildableFilter, ReloadableFilter};
 pub use plan::{Layout, Plan};
 pub use simd::Backend;
+pub use sliding::{Clock, ManualClock, Restore, SlidingFilter, WindowStats};
 pub use snapshot::{Kind, Provenance, SnapshotError, SnapshotInfo};
 pub use stats::Stats;
 
@@ -53,7 +57,9 @@ pub use stats::Stats;
 /// seed, and one that did not is answered as another key.
 pub mod raw {
     pub use crate::filter::Fixed;
+    pub use crate::live::{ReadOnly, Writable};
     pub use crate::probe::Line;
+    pub use crate::sliding::Sliding;
     pub use crate::store::{Build, Insert, Persist, Store};
     pub use crate::table::Table;
 }

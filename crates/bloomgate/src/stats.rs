@@ -1,5 +1,5 @@
-use crate::Plan;
 use crate::words::Word;
+use crate::{Plan, WindowStats};
 
 /// A filter's size and state, read from its bits. Inserts keep no counter.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,8 @@ pub struct Stats {
     /// Whether the filter holds more keys than its capacity, beyond the error of the estimate. It
     /// still denies no key that is there, but it misses the target rate.
     pub overfull: bool,
+    /// What only a [`SlidingFilter`](crate::SlidingFilter) has.
+    pub window: Option<WindowStats>,
 }
 
 impl Stats {
@@ -42,6 +44,7 @@ impl Stats {
                 plan.rate_at(keys.round() as u64)
             },
             overfull: fill == 1.0 || keys > capacity * 1.004 + 3.0 * capacity.sqrt() + 0.5,
+            window: None,
         }
     }
 

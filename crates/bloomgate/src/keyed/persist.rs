@@ -66,7 +66,7 @@ impl<K: Key + ?Sized, S: Persist> Keyed<K, S> {
         )
     }
 
-    fn read_with(
+    pub(crate) fn read_with(
         reader: &mut dyn Read,
         known_bytes: Option<u64>,
         restore: impl FnOnce(&mut Loaded) -> Result<S, Error>,

@@ -2,6 +2,8 @@
 
 mod filter;
 pub(crate) mod guard;
+mod live;
+mod sliding;
 
 /// Explores every interleaving of `model` with up to `preemptions` forced thread switches.
 pub(crate) fn check(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {

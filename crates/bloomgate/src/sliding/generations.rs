@@ -1,0 +1,242 @@
+//! The lock-free protocol of a window: tables that are cleared and reused in turn, and an epoch by
+//! which readers and writers notice. It knows nothing of time. `docs/consistency.md` has the proof.
+#![allow(unsafe_code)]
+
+use crate::batch::pipeline;
+use crate::raw::{Insert, Store, Table};
+use crate::sync::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use crate::sync::{AtomicPtr, AtomicU64, fence, fence_after_rmw};
+
+/// Keys of a batch that share one check of the epoch, and that a rotation makes it ask again.
+const CHECKED_TOGETHER: usize = 8192;
+
+pub(super) struct Generations {
+    /// Goes up twice per rotation, and is odd while the oldest table is being cleared. Tables are
+    /// reused, so `current` repeats and cannot itself show that a rotation has passed.
+    epoch: AtomicU64,
+    /// The one of two overlapping tables that queries read. Null for a ring.
+    current: AtomicPtr<Table>,
+    /// Never resized, since `current` points into it.
+    tables: Vec<Table>,
+}
+
+impl Generations {
+    /// Two tables overlap, and more form a ring. `rotations` says which is the oldest.
+    pub(super) fn new(tables: Vec<Table>, rotations: u64) -> Self {
+        let this = Self {
+            epoch: AtomicU64::new(2 * rotations),
+            current: AtomicPtr::default(),
+            tables,
+        };
+        this.publish_current(2 * rotations);
+        this
+    }
+
+    pub(super) fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
+    pub(super) fn rotations(&self) -> u64 {
+        self.epoch.load(Relaxed) / 2
+    }
+
+    /// The tables that a query reads now.
+    pub(super) fn queried(&self) -> &[Table] {
+        self.current().map_or(&self.tables, std::slice::from_ref)
+    }
+
+    /// Empties the oldest table and makes it the newest. The caller runs one rotation at a time.
+    pub(super) fn rotate(&self) {
+        let epoch = self.epoch.load(Relaxed);
+        self.publish_current(epoch + 1);
+        // Release pairs with the Acquire in `enter`: a query that sees this epoch sees the pointer.
+        self.epoch.store(epoch + 1, Release);
+        // Pairs with the fences in `read_during` and `insert_once`: a call that saw a cleared word
+        // then sees the new epoch. One that saw none has the table's answer from before the clear.
+        fence(Release);
+        self.newest(epoch + 2).clear();
+        // Release pairs with the Acquire in `enter`: an insert that sees this epoch finds the table
+        // empty, so it trusts no stale bit and the clear cannot undo its own.
+        self.epoch.store(epoch + 2, Release);
+        // Pairs with the fence in `insert_once`: either that insert sees this epoch and writes
+        // again, or it took effect before this point, from which the caller counts the next period.
+        fence(SeqCst);
+    }
+
+    #[inline(always)]
+    pub(super) fn contains(&self, hash: u64) -> bool {
+        self.contains_once(hash)
+            .unwrap_or_else(|| self.contains_again(hash))
+    }
+
+    /// Wait-free: a query that is overtaken twice answers "maybe".
+    #[cold]
+    fn contains_again(&self, hash: u64) -> bool {
+        self.contains_once(hash).unwrap_or(true)
+    }
+
+    #[inline(always)]
+    fn contains_once(&self, hash: u64) -> Option<bool> {
+        let epoch = self.enter();
+        let found = match self.current() {
+            Some(current) => current.contains_hash(hash),
+            None => self.any_slice_contains(hash, None),
+        };
+        self.read_during(epoch).then_some(found)
+    }
+
+    #[inline]
+    pub(super) fn contains_each<Q>(
+        &self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        answers: &mut [bool],
+    ) {
+        for (keys, answers) in keys
+            .chunks(CHECKED_TOGETHER)
+            .zip(answers.chunks_mut(CHECKED_TOGETHER))
+        {
+            let epoch = self.enter();
+            match self.current() {
+                Some(current) => current.contains_hashes(keys, &hash, answers),
+                None => self.any_slice_contains_each(keys, &hash, answers),
+            }
+            if !self.read_during(epoch) {
+                for (key, answer) in keys.iter().zip(answers) {
+                    *answer = self.contains_again(hash(key));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&self, hash: u64) -> bool {
+        let (new, settled) = self.insert_once(hash);
+        if !settled {
+            self.insert_again(hash);
+        }
+        new
+    }
+
+    /// A writer that stalled across a rotation may have written into a table that was then cleared.
+    #[cold]
+    fn insert_again(&self, hash: u64) {
+        while !self.insert_once(hash).1 {}
+    }
+
+    /// Whether the key is certainly new, and whether one epoch covered the whole insert.
+    #[inline(always)]
+    fn insert_once(&self, hash: u64) -> (bool, bool) {
+        let epoch = self.enter();
+        let won = match self.tables.as_array() {
+            Some(pair) => {
+                let (current, next) = current_and_next(pair, epoch);
+                // Next first: a racer beyond the rotation is judged there. If it won, this insert
+                // has read its bits, and so sees its epoch below.
+                next.insert_hash(hash);
+                current.insert_hash(hash)
+            }
+            None => self.insert_into_newest(hash, epoch),
+        };
+        // Pairs with both fences in `rotate`, and with this fence in a racing insert: of two that
+        // win in different slices, at least one finds the key in the other's.
+        fence_after_rmw();
+        let now = self.epoch.load(Relaxed);
+        let new = match self.tables.len() {
+            2 => won & (now.div_ceil(2) == epoch.div_ceil(2)),
+            _ => won && !self.any_slice_contains(hash, Some(epoch)),
+        };
+        (new, now == epoch)
+    }
+
+    #[inline(never)]
+    fn insert_into_newest(&self, hash: u64, epoch: u64) -> bool {
+        self.newest(epoch).insert_hash(hash)
+    }
+
+    #[inline]
+    pub(super) fn insert_each<Q>(
+        &self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        mut report: impl FnMut(usize, bool),
+    ) {
+        let start = |key: &Q| self.prefetched(hash(key));
+        pipeline(keys, start, |index, hash| report(index, self.insert(hash)));
+    }
+
+    /// Reads every slice but the one that was newest in epoch `except`, with no early exit, so that
+    /// their cache misses overlap.
+    #[inline(never)]
+    fn any_slice_contains(&self, hash: u64, except: Option<u64>) -> bool {
+        let except = except.map_or(std::ptr::null(), |epoch| self.newest(epoch));
+        let slices = self
+            .tables
+            .iter()
+            .filter(|&slice| !std::ptr::eq(slice, except));
+        slices.fold(false, |found, slice| found | slice.contains_hash(hash))
+    }
+
+    fn any_slice_contains_each<Q>(
+        &self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        answers: &mut [bool],
+    ) {
+        let finish = |index: usize, hash| answers[index] = self.any_slice_contains(hash, None);
+        pipeline(keys, |key| self.prefetched(hash(key)), finish);
+    }
+
+    #[inline(always)]
+    fn prefetched(&self, hash: u64) -> u64 {
+        self.tables
+            .iter()
+            .for_each(|table| table.view().prefetch(hash));
+        hash
+    }
+
+    #[inline(always)]
+    fn enter(&self) -> u64 {
+        // Acquire pairs with the two stores in `rotate`.
+        self.epoch.load(Acquire)
+    }
+
+    /// Whether every word read since [`enter`](Self::enter) returned `epoch` was read in it.
+    #[inline(always)]
+    fn read_during(&self, epoch: u64) -> bool {
+        // Pairs with the Release fence in `rotate`: either no word came from the clear, or the
+        // load below sees the epoch that announced it.
+        fence(Acquire);
+        self.epoch.load(Relaxed) == epoch
+    }
+
+    fn newest(&self, epoch: u64) -> &Table {
+        &self.tables[(epoch / 2 % self.tables.len() as u64) as usize]
+    }
+
+    #[inline(always)]
+    fn current(&self) -> Option<&Table> {
+        // Acquire pairs with `publish_current`: a query can load the pointer of a later epoch than
+        // it entered, and must then see the inserts that made that table fit to read.
+        let current = self.current.load(Acquire);
+        // SAFETY: the pointer is null or points into `tables`, which lives as long as `self` and
+        // never moves its items. They are only ever shared, and were complete before `self` was.
+        unsafe { current.as_ref() }
+    }
+
+    fn publish_current(&self, epoch: u64) {
+        if let Some(pair) = self.tables.as_array() {
+            let (current, _) = current_and_next(pair, epoch);
+            // Release pairs with the Acquire in `current`.
+            self.current
+                .store(std::ptr::from_ref(current).cast_mut(), Release);
+        }
+    }
+}
+
+/// They trade places as a rotation begins, so the table being cleared is always next.
+#[inline(always)]
+fn current_and_next(pair: &[Table; 2], epoch: u64) -> (&Table, &Table) {
+    let next = (epoch.div_ceil(2) % 2) as usize;
+    (&pair[next ^ 1], &pair[next])
+}
