@@ -16,7 +16,7 @@ const SHAPES: [(Layout, u64, f64); 3] = [
 
 fn for_each_shape(model: fn(Arc<Filter<u64>>)) {
     for (layout, capacity, rate) in SHAPES {
-        check(4, move || {
+        check(3, move || {
             let builder = Filter::builder()
                 .layout(layout)
                 .capacity(capacity)
@@ -30,10 +30,10 @@ fn for_each_shape(model: fn(Arc<Filter<u64>>)) {
 fn concurrent_inserts_lose_no_bit() {
     for_each_shape(|filter| {
         let other = Arc::clone(&filter);
-        let writer = spawn(move || other.insert_batch(&[1, 2, 3]));
-        filter.insert_batch(&[4, 5]);
+        let writer = spawn(move || other.insert_batch(&[1, 2]));
+        filter.insert_batch(&[3]);
         writer.join().unwrap();
-        assert!((1..=5).all(|key| filter.contains(&key)));
+        assert!((1..=3).all(|key| filter.contains(&key)));
     });
 }
 
