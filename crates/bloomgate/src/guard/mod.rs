@@ -14,8 +14,6 @@ mod write;
 pub use backend::{Answer, AsyncBackend, Backend, BlockingBackend, FilterStatus, Outcome, Trust};
 pub use error::{BatchError, GuardError, RebuildError, WriteError};
 pub use expiry::Expiry;
-#[cfg(all(test, loom))]
-pub(crate) use in_process::Published;
 pub use in_process::{Guardable, InProcess, Lasting, Rebuild};
 pub use stats::GuardStats;
 pub use write::PendingWrite;

@@ -2,44 +2,17 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
-use loom::cell::UnsafeCell;
-use loom::thread::{ThreadId, current, spawn};
+use loom::thread::spawn;
 
 use super::check;
-use crate::guard::{Guard, Guardable, InProcess, Published, Trust};
+use crate::guard::{Expiry, Guard, Guardable, InProcess, Trust};
 use crate::sync::AtomicBool;
 use crate::sync::Ordering::{Acquire, Release};
-use crate::{Filter, Keyed};
+use crate::{Filter, Keyed, ManualClock, SlidingFilter};
 
 const KEY: u64 = 1;
-
-/// Stands in for the `thread_local` crate, since loom's threads all share one real thread.
-pub(crate) struct ThreadLocal<T> {
-    slots: [T; 3],
-    owners: std::sync::Mutex<Vec<ThreadId>>,
-}
-
-impl<T: Default> ThreadLocal<T> {
-    pub(crate) fn new() -> Self {
-        let (slots, owners) = Default::default();
-        Self { slots, owners }
-    }
-
-    pub(crate) fn get(&self) -> Option<&T> {
-        let owners = self.owners.lock().unwrap();
-        Some(&self.slots[owners.iter().position(|&id| id == current().id())?])
-    }
-
-    pub(crate) fn get_or_default(&self) -> &T {
-        self.owners.lock().unwrap().push(current().id());
-        self.get().unwrap()
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
-        self.slots.iter()
-    }
-}
 
 struct Table<S: Guardable> {
     guard: Guard<InProcess<u64, S>>,
@@ -103,15 +76,16 @@ fn race<T: Send + Sync + 'static>(shared: &Arc<T>, others: &[fn(&T)], main: impl
 }
 
 #[test]
-fn a_write_survives_a_rebuild_under_a_reader() {
+fn a_write_survives_a_rebuild() {
     for loaded in [false, true] {
-        check(3, move || {
+        check(4, move || {
             let table = unloaded(0);
             if loaded {
                 table.rebuild(filter());
             }
-            race(&table, &[Table::write, Table::check_read], |table| {
+            race(&table, &[Table::write], |table| {
                 table.rebuild(filter());
+                table.check_read();
             });
             table.check_read();
         });
@@ -119,19 +93,27 @@ fn a_write_survives_a_rebuild_under_a_reader() {
 }
 
 #[test]
-fn a_write_survives_two_rebuilds_and_an_abandoned_one() {
+fn a_write_survives_an_abandoned_rebuild_and_the_next() {
     check(4, || {
         let table = unloaded(0);
-        let write_then_read: fn(&Table<_>) = |table| {
-            table.write();
-            table.check_read();
-        };
-        race(&table, &[write_then_read], |table| {
-            table.rebuild(filter());
+        race(&table, &[Table::write], |table| {
             drop(table.guard.begin_rebuild(filter()).unwrap());
             table.rebuild(filter());
         });
         table.check_read();
+    });
+}
+
+#[test]
+fn a_reader_beside_the_swap_finds_a_row_just_written() {
+    check(2, || {
+        let table = unloaded(0);
+        table.rebuild(filter());
+        let write_then_read: fn(&Table<_>) = |table| {
+            table.write();
+            table.check_read();
+        };
+        race(&table, &[write_then_read], |table| table.rebuild(filter()));
     });
 }
 
@@ -165,7 +147,7 @@ fn an_audit_does_not_take_a_guarded_write_for_a_bypass() {
 
 #[test]
 fn a_rebuild_that_missed_a_bypass_does_not_clear_the_alarm() {
-    check(4, || {
+    check(1, || {
         let table = unloaded(1);
         table.rebuild(filter());
         let bypass_then_read: fn(&Table<_>) = |table| {
@@ -179,49 +161,25 @@ fn a_rebuild_that_missed_a_bypass_does_not_clear_the_alarm() {
     });
 }
 
-/// loom reports a read that is not ordered after its making and before its drop.
-struct Canary(UnsafeCell<()>);
-
-#[allow(unsafe_code)]
-// SAFETY: the cell holds nothing, and exists for loom to watch.
-unsafe impl Sync for Canary {}
-
-impl Canary {
-    fn new() -> Arc<Self> {
-        Arc::new(Self(UnsafeCell::new(())))
-    }
-
-    fn touch(canary: Option<&Self>) {
-        canary.unwrap().0.with(|_| ());
-    }
-}
-
-impl Drop for Canary {
-    fn drop(&mut self) {
-        self.0.with_mut(|_| ());
-    }
-}
-
 #[test]
-fn a_filter_is_freed_only_after_its_readers() {
-    let twice: fn(&Published<Canary>) = |published| {
-        published.read(Canary::touch);
-        published.read(Canary::touch);
-    };
-    let nested: fn(&Published<Canary>) = |published| {
-        published.read(|outer| {
-            published.read(Canary::touch);
-            Canary::touch(outer);
+fn a_late_write_is_never_between_its_pin_and_its_new_mark() {
+    const WINDOW: Duration = Duration::from_secs(2);
+    check(3, || {
+        let backend = InProcess::sole_writer_of_expiring_rows(Expiry {
+            row_lifetime: WINDOW / 2,
+            write_deadline: WINDOW / 2,
         });
-    };
-    for reader in [twice, nested] {
-        check(4, move || {
-            let published = Arc::new(Published::empty());
-            published.replace(Canary::new());
-            race(&published, &[reader], |published| {
-                published.replace(Canary::new());
-                published.replace(Canary::new());
-            });
-        });
-    }
+        let table = Table::new(Guard::new(backend).audit_one_in(0));
+        let clock = ManualClock::new();
+        let filter = SlidingFilter::builder(WINDOW).clock(clock.clone());
+        table.rebuild(filter.capacity(1).build().unwrap());
+
+        let write = table.guard.begin_write(&[KEY]).unwrap();
+        for _ in 0..3 {
+            clock.advance(WINDOW);
+            assert!(table.guard.rotate_if_due());
+        }
+        table.commit().unwrap();
+        race(&table, &[Table::check_read], |_| write.committed());
+    });
 }

@@ -1,7 +1,7 @@
 //! loom models of the shipped code. `.ci/run` has the command that runs them.
 
 mod filter;
-pub(crate) mod guard;
+mod guard;
 mod live;
 mod sliding;
 

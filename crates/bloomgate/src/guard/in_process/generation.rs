@@ -38,18 +38,18 @@ impl<K: KeyKind + ?Sized, S: Guardable> Generation<K, S> {
 
     #[inline(always)]
     pub(super) fn probe(&self, key: &K::Key) -> Answer {
-        let hash = self.hash(key);
-        let maybe = self.is_pinned(hash) || self.filter.store.contains_hash(hash);
-        // Read last, because a replaced sliding filter goes on forgetting under a stalled reader.
-        match (self.is_trusted(), maybe) {
-            (true, false) => Answer::Absent,
-            (true, true) => Answer::Maybe,
-            (false, _) => Answer::Unknown,
+        if !self.is_trusted() {
+            return Answer::Unknown;
         }
+        let hash = self.hash(key);
+        held(self.is_pinned(hash) || self.filter.store.contains_hash(hash))
     }
 
     /// [`probe`](Self::probe) for at most [`CHUNK`] keys.
     pub(super) fn probe_chunk<Q: Borrow<K::Key>>(&self, keys: &[Q], answers: &mut [Answer]) {
+        if !self.is_trusted() {
+            return answers.fill(Answer::Unknown);
+        }
         let (mut pinned, mut found) = ([false; CHUNK], [false; CHUNK]);
         if S::LOSS != Loss::Never {
             for (pinned, key) in pinned.iter_mut().zip(keys) {
@@ -57,13 +57,8 @@ impl<K: KeyKind + ?Sized, S: Guardable> Generation<K, S> {
             }
         }
         self.filter.contains_batch(keys, &mut found[..keys.len()]);
-        if self.is_trusted() {
-            for (answer, (pinned, found)) in answers.iter_mut().zip(pinned.iter().zip(&found)) {
-                *answer = match pinned | found {
-                    true => Answer::Maybe,
-                    false => Answer::Absent,
-                };
-            }
+        for (answer, (pinned, found)) in answers.iter_mut().zip(pinned.iter().zip(&found)) {
+            *answer = held(pinned | found);
         }
     }
 
@@ -145,5 +140,13 @@ impl<K: KeyKind + ?Sized, S: Guardable> Generation<K, S> {
     #[inline(always)]
     fn hash(&self, key: &K::Key) -> u64 {
         K::hash(key, self.filter.seed())
+    }
+}
+
+#[inline(always)]
+fn held(maybe: bool) -> Answer {
+    match maybe {
+        true => Answer::Maybe,
+        false => Answer::Absent,
     }
 }

@@ -1,15 +1,12 @@
 //! The backend whose filter lives in this process.
 
-mod barrier;
+mod expiring;
 mod generation;
 mod ledger;
 mod pins;
-mod published;
 mod rebuild;
 mod stores;
 
-#[cfg(all(test, loom))]
-pub(crate) use published::Published;
 pub use rebuild::Rebuild;
 pub use stores::{Guardable, Lasting};
 
@@ -22,7 +19,9 @@ use std::sync::Arc;
 use super::{Answer, AsyncBackend, Backend, BlockingBackend, Expiry, FilterStatus, Outcome};
 use crate::KeyKind;
 use crate::raw::Fixed;
+use crate::swap::Swap;
 use crate::sync::{Mutex, MutexGuard, lock};
+use expiring::Terms;
 use generation::{CHUNK, Generation};
 use ledger::{Ledger, Ticket};
 
@@ -32,8 +31,8 @@ use ledger::{Ledger, Ticket};
 /// [rebuild](super::Guard::rebuild). Reads never wait. A write takes a lock for as long as it takes
 /// to mark its keys.
 pub struct InProcess<K: KeyKind<Key: ToOwned> + ?Sized, S = Fixed> {
-    serving: published::Published<Generation<K, S>>,
-    expiry: Option<Expiry>,
+    serving: Swap<Option<Arc<Generation<K, S>>>>,
+    expiry: Option<Terms<K, S>>,
     /// Padded, so that writers do not take the readers' cache line.
     ledger: crossbeam_utils::CachePadded<Mutex<Ledger<K, S>>>,
 }
@@ -47,9 +46,9 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Lasting> InProcess<K, S> {
 }
 
 impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> InProcess<K, S> {
-    fn new(expiry: Option<Expiry>) -> Self {
+    fn new(expiry: Option<Terms<K, S>>) -> Self {
         Self {
-            serving: published::Published::empty(),
+            serving: Swap::new(None),
             expiry,
             ledger: Mutex::new(Ledger::new()).into(),
         }
@@ -83,7 +82,7 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Backend for InProcess<K, S
     }
 
     fn expiry(&self) -> Option<Expiry> {
-        self.expiry
+        Some(self.expiry.as_ref()?.expiry)
     }
 }
 
@@ -101,7 +100,11 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> BlockingBackend for InProc
 
     fn probe_batch<Q: Borrow<K::Key>>(&self, keys: &[Q], answers: &mut [Answer]) {
         for (keys, answers) in keys.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            (self.serving).read(|serving| serving.map(|it| it.probe_chunk(keys, answers)));
+            self.serving.read(|serving| {
+                if let Some(generation) = serving {
+                    generation.probe_chunk(keys, answers);
+                }
+            });
         }
     }
 
@@ -136,8 +139,6 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> AsyncBackend for InProcess
 
 impl<K: KeyKind<Key: ToOwned> + ?Sized, S> fmt::Debug for InProcess<K, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("InProcess")
-            .field("expiry", &self.expiry)
-            .finish_non_exhaustive()
+        f.debug_struct("InProcess").finish_non_exhaustive()
     }
 }

@@ -57,8 +57,8 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Guard<InProcess<K, S>> {
 
     fn begin(&self, filter: Keyed<K, S>) -> Result<Rebuild<'_, K, S>, GuardError> {
         let backend = self.backend();
-        if let Some(expiry) = backend.expiry {
-            expiry.check(filter.store.window())?;
+        if let Some(terms) = &backend.expiry {
+            terms.check(&filter)?;
         }
         let next = backend.ledger().begin_rebuild(filter)?;
         Ok(Rebuild { backend, next })
@@ -110,15 +110,10 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Rebuild<'_, K, S> {
     /// Declares that every row has been added, and swaps the filter in. It waits for the probes
     /// that are under way, then frees the old filter on this thread.
     pub fn finish(self) {
-        let mut ledger = self.backend.ledger();
-        let old = ledger.finish_rebuild();
-        // Under the lock, so that no write marks only the new filter before readers are sent to it.
-        let retired = self.backend.serving.replace(Arc::clone(&self.next));
-        drop(ledger);
-        if let Some(old) = old {
-            old.distrust();
-        }
-        drop(retired);
+        // Readers move first. Writes go on marking the old filter until none is left in it.
+        self.backend.serving.replace(Some(Arc::clone(&self.next)));
+        let old = self.backend.ledger().finish_rebuild();
+        drop(old);
     }
 
     fn complete<E>(self, scan: impl FnOnce(&Self) -> Result<(), E>) -> Result<(), RebuildError<E>> {

@@ -1,8 +1,6 @@
 //! What differs between the filter types under a guard.
 
-use std::time::Duration;
-
-use crate::raw::{Fixed, Insert, Store};
+use crate::raw::{Fixed, Insert, Sliding, Store};
 
 /// The store of a filter type that a guard can hold. Only this crate implements it.
 pub trait Guardable: Marks {}
@@ -33,18 +31,15 @@ pub trait Marks: Store {
     fn unmark(&self, _hash: u64) -> bool {
         true
     }
-
-    /// How long a key is sure to stay.
-    fn window(&self) -> Duration {
-        Duration::MAX
-    }
 }
 
-impl Guardable for Fixed {}
-impl Lasting for Fixed {}
+/// A store whose inserts always fit.
+pub trait Roomy: Insert {
+    const LOSS: Loss;
+}
 
-impl Marks for Fixed {
-    const LOSS: Loss = Loss::Never;
+impl<S: Roomy> Marks for S {
+    const LOSS: Loss = <S as Roomy>::LOSS;
 
     #[inline]
     fn mark(&self, hash: u64) -> bool {
@@ -55,4 +50,17 @@ impl Marks for Fixed {
     fn mark_each<Q>(&self, keys: &[Q], hash: impl Fn(&Q) -> u64, _: impl FnMut(usize)) {
         self.insert_hashes(keys, hash, |_, _| ());
     }
+}
+
+impl Guardable for Fixed {}
+impl Guardable for Sliding {}
+
+impl Lasting for Fixed {}
+
+impl Roomy for Fixed {
+    const LOSS: Loss = Loss::Never;
+}
+
+impl Roomy for Sliding {
+    const LOSS: Loss = Loss::Expires;
 }

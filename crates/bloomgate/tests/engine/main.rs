@@ -1,0 +1,3 @@
+//! The library through its public API. One module per part.
+
+mod guard;
