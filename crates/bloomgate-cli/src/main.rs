@@ -6,6 +6,7 @@ mod opened;
 mod parse;
 mod printer;
 mod report;
+mod simulate;
 mod spool;
 mod stored;
 mod units;
@@ -32,6 +33,7 @@ Example:
 /// Each verb's help text is the doc comment of its `Args`.
 #[derive(Subcommand)]
 enum Verb {
+    Simulate(simulate::Args),
     Plan(verbs::plan::Args),
     Build(verbs::build::Args),
     Add(verbs::add::Args),
@@ -46,6 +48,7 @@ enum Verb {
 impl Verb {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Simulate(args) => args.run(),
             Self::Plan(args) => args.run(),
             Self::Build(args) => args.run(),
             Self::Add(args) => args.run(),

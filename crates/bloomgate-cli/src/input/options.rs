@@ -70,7 +70,6 @@ pub struct Input {
 
 impl Input {
     /// One file, read with the default options.
-    #[allow(dead_code)]
     pub fn file(path: &Path) -> Self {
         Self {
             paths: vec![path.to_owned()],
