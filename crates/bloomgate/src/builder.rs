@@ -50,11 +50,13 @@ impl Settings {
                 Plan::for_rate(layout, capacity, rate)?.within(limit.unwrap_or(u64::MAX))
             }
             (None, Some(bytes)) => Plan::for_memory(layout, bytes, rate),
-            (None, None) => Err(Error::InvalidSetting(
-                "a filter needs a capacity or a memory budget".into(),
-            )),
+            (None, None) => Err(Self::unsized_error()),
         };
         Ok(plan?.with_salt(self.salt))
+    }
+
+    pub(crate) fn unsized_error() -> Error {
+        Error::InvalidSetting("a filter needs a capacity or a memory budget".into())
     }
 
     /// An empty table on the chosen backend.
@@ -113,6 +115,11 @@ impl<K: ?Sized, S: Build> Builder<K, S> {
     pub fn salt(mut self, salt: u64) -> Self {
         self.settings.salt = salt;
         self
+    }
+
+    /// Sets a [`salt`](Self::salt) that no other filter has.
+    pub fn random_salt(self) -> Self {
+        self.salt(Seed::random().value())
     }
 
     /// Says which data the filter holds, and as of when. Snapshots record it.

@@ -64,6 +64,10 @@ pub enum Error {
     #[error("another rebuild is in progress")]
     RebuildInProgress,
 
+    /// Keys did not fit into a deletable filter.
+    #[error(transparent)]
+    Full(#[from] crate::Full),
+
     /// The bytes are not a whole snapshot.
     #[error(transparent)]
     Snapshot(#[from] SnapshotError),

@@ -18,10 +18,14 @@ pub mod guard;
 
 mod batch;
 mod builder;
+mod deletable;
 mod error;
 mod filter;
+mod frozen;
+mod growing;
 mod key;
 mod keyed;
+mod layers;
 mod live;
 mod mix;
 mod plan;
@@ -40,8 +44,11 @@ mod words;
 mod models;
 
 pub use builder::Builder;
+pub use deletable::{DeletableFilter, Full};
 pub use error::Error;
 pub use filter::Filter;
+pub use frozen::{FrozenFilter, FrozenSet};
+pub use growing::GrowingFilter;
 pub use key::{Encoder, Hashed, Key, KeyKind, Local, Seed};
 pub use keyed::Keyed;
 pub use live::{Live, Rebuild, RebuildableFilter, ReloadableFilter};
@@ -56,7 +63,10 @@ pub use stats::Stats;
 /// Calls here take 64-bit hashes. Nothing checks that a hash came from the right key type and
 /// seed, and one that did not is answered as another key.
 pub mod raw {
+    pub use crate::deletable::Deletable;
     pub use crate::filter::Fixed;
+    pub use crate::frozen::{Freeze, Frozen, Members};
+    pub use crate::growing::Growing;
     pub use crate::live::{ReadOnly, Writable};
     pub use crate::probe::Line;
     pub use crate::sliding::Sliding;

@@ -48,6 +48,44 @@ impl Stats {
         }
     }
 
+    /// The statistics of filters that a key is looked up in together.
+    pub(crate) fn of_union(parts: &[Self]) -> Self {
+        let sum = |of: fn(&Self) -> u64| parts.iter().map(of).fold(0, u64::saturating_add);
+        let any = |of: fn(&Self) -> f64| parts.iter().map(of).fold(0.0, |a, b| a + b - a * b);
+        let bytes = sum(|part| part.bytes);
+        let set_bytes = parts.iter().map(|part| part.fill * part.bytes as f64);
+        Self {
+            bytes,
+            capacity: sum(|part| part.capacity),
+            target_rate: any(|part| part.target_rate),
+            fill: set_bytes.fold(0.0, |all, set| all + set) / bytes.max(1) as f64,
+            estimated_keys: sum(|part| part.estimated_keys),
+            estimated_rate: any(|part| part.estimated_rate),
+            overfull: parts.iter().any(|part| part.overfull),
+            window: None,
+        }
+    }
+
+    /// The statistics of a filter's layers, oldest first, which share `target_rate`.
+    pub(crate) fn of_layers(layers: &[Self], target_rate: f64) -> Self {
+        if let [only] = layers {
+            return Self {
+                target_rate,
+                ..only.clone()
+            };
+        }
+        let all = Self::of_union(layers);
+        // An older layer may have overflowed while memory was short, or have been given more than
+        // its share because the hash can do no better. That matters only if the whole misses.
+        let strained = all.overfull || all.target_rate > target_rate;
+        let newest_overfull = layers.last().is_some_and(|newest| newest.overfull);
+        Self {
+            target_rate,
+            overfull: newest_overfull || (strained && all.estimated_rate > target_rate),
+            ..all
+        }
+    }
+
     pub(crate) fn of_words(plan: &Plan, words: &[impl Word]) -> Self {
         let count = || {
             words

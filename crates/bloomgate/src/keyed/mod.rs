@@ -4,6 +4,9 @@
 mod parallel;
 mod persist;
 
+#[cfg(feature = "rayon")]
+pub(crate) use parallel::TASK_KEYS;
+
 use std::borrow::Borrow;
 use std::fmt;
 use std::marker::PhantomData;

@@ -1,6 +1,5 @@
 //! Saving and loading, for filters of stable keys.
 
-use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
 
@@ -57,13 +56,8 @@ impl<K: Key + ?Sized, S: Persist> Keyed<K, S> {
         path: &Path,
         restore: impl FnOnce(&mut Loaded) -> Result<S, Error>,
     ) -> Result<Self, Error> {
-        let mut file = File::open(path)?;
-        let metadata = file.metadata()?;
-        Self::read_with(
-            &mut file,
-            metadata.is_file().then_some(metadata.len()),
-            restore,
-        )
+        let (mut file, known_bytes) = snapshot::open(path)?;
+        Self::read_with(&mut file, known_bytes, restore)
     }
 
     pub(crate) fn read_with(

@@ -9,6 +9,7 @@ mod avx2;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
 mod portable;
+mod slots;
 
 use std::fmt;
 
@@ -22,6 +23,7 @@ pub(crate) use portable::Portable;
     all(target_arch = "aarch64", target_endian = "little")
 )))]
 pub(crate) use portable::Portable as Native;
+pub(crate) use slots::Slots;
 
 /// Builds the bit patterns of two words at once. Holding a value proves that the CPU can.
 pub(crate) trait Simd: Copy {

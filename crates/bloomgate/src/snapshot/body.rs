@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::Xxh3;
 use super::header::{CHECKSUM_BYTES, section_bytes};
 use super::{Header, Loaded, Parts, SnapshotError, SnapshotInfo, read_exact};
 use crate::Error;
-use crate::sync::Ordering::Relaxed;
-use crate::words::{Word, Words, copy_out};
+use crate::sync::Ordering::{Acquire, Relaxed};
+use crate::words::{Word, Words};
 
 /// 256 KiB: few system calls, and still in cache when it is checksummed.
 const CHUNK_WORDS: usize = 32 << 10;
@@ -41,7 +41,11 @@ pub(crate) fn write(
     {
         // Each word is read once, so the checksum matches the bytes however writers race.
         let bytes = fit(&mut buffer, chunk.len());
-        copy_out(chunk, bytes);
+        for (bytes, word) in bytes.iter_mut().zip(chunk) {
+            // Acquire pairs with the Release of a deletable filter's removal, which counts on every
+            // reader to go through the words in order.
+            *bytes = word.load(Acquire).to_le_bytes();
+        }
         checksum.update(bytes.as_flattened());
         writer.write_all(bytes.as_flattened())?;
     }

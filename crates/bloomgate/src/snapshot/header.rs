@@ -25,6 +25,8 @@ pub(crate) struct Header {
     pub(crate) sections: Vec<u64>,
     /// The header's own checksum, which seeds the body's and so ties the two together.
     pub(super) checksum: u64,
+    /// The header as it was read.
+    pub(super) bytes: Vec<u8>,
 }
 
 /// The bytes that a section of this many words takes, padding included.
@@ -96,10 +98,8 @@ impl Header {
         }
         let known_kind = Kind::ALL.into_iter().find(|known| *known as u8 == kind);
         let kind = known_kind.ok_or_else(|| unsupported("filter type", kind))?;
-        let header = Self::decode(Cursor(&content[PREAMBLE_BYTES..]), kind, checksum)?;
-
-        let body: u64 = header.sections.iter().copied().map(section_bytes).sum();
-        let expected = (total + CHECKSUM_BYTES) as u64 + body;
+        let header = Self::decode(bytes, kind, checksum)?;
+        let expected = header.snapshot_bytes();
         match known_bytes {
             Some(found) if found != expected => {
                 Err(SnapshotError::WrongLength { expected, found }.into())
@@ -108,7 +108,14 @@ impl Header {
         }
     }
 
-    fn decode(mut cursor: Cursor<'_>, kind: Kind, checksum: u64) -> Result<Self, SnapshotError> {
+    /// The length of the whole snapshot.
+    pub(super) fn snapshot_bytes(&self) -> u64 {
+        let body: u64 = self.sections.iter().copied().map(section_bytes).sum();
+        (self.bytes.len() + CHECKSUM_BYTES) as u64 + body
+    }
+
+    fn decode(bytes: Vec<u8>, kind: Kind, checksum: u64) -> Result<Self, SnapshotError> {
+        let mut cursor = Cursor(&bytes[PREAMBLE_BYTES..bytes.len() - CHECKSUM_BYTES]);
         let seed = Seed::new(u64::from_le_bytes(cursor.array()?));
         let (fields, sections) = (cursor.numbers()?, cursor.numbers()?);
         if sections.iter().any(|&words| words > Plan::MAX_BYTES / 8) {
@@ -128,6 +135,7 @@ impl Header {
             fields,
             sections,
             checksum,
+            bytes,
         })
     }
 }

@@ -3,6 +3,7 @@
 
 mod body;
 mod header;
+mod in_place;
 mod parts;
 
 use std::fs::File;
@@ -62,9 +63,9 @@ pub enum Kind {
     Fixed = 1,
     /// A filter over a sliding window.
     Sliding = 2,
-    /// A filter that grows.
+    /// A [`GrowingFilter`](crate::GrowingFilter).
     Growing = 3,
-    /// A filter that deletes.
+    /// A [`DeletableFilter`](crate::DeletableFilter).
     Deletable = 4,
 }
 
@@ -138,6 +139,13 @@ impl SnapshotInfo {
     pub fn read_from(mut reader: impl io::Read) -> Result<Self, Error> {
         Ok(Header::read(&mut reader, None)?.info)
     }
+}
+
+/// The file, and its length unless it is a pipe or a device.
+pub(crate) fn open(path: &Path) -> io::Result<(File, Option<u64>)> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    Ok((file, metadata.is_file().then_some(metadata.len())))
 }
 
 fn read_exact(reader: &mut dyn io::Read, bytes: &mut [u8]) -> Result<(), Error> {

@@ -48,6 +48,10 @@ impl Loaded {
         self.sections.next().ok_or(MISSING)
     }
 
+    pub(crate) fn has_section(&self) -> bool {
+        self.sections.len() > 0
+    }
+
     pub(crate) fn table(&mut self) -> Result<Table, Error> {
         Table::from_words(Plan::from_fields(self.fields()?)?, self.section()?)
     }
