@@ -36,7 +36,7 @@ pub(super) struct Place {
     left: usize,
     right: usize,
     /// Never 0, which marks a free slot.
-    fingerprint: u64,
+    pub(super) fingerprint: u64,
 }
 
 pub(super) fn multiplier(sizing: &Sizing) -> u64 {

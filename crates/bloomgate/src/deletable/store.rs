@@ -64,6 +64,11 @@ impl Deletable {
         with_buckets!(self, |buckets| buckets.remove(buckets.place(hash)))
     }
 
+    #[cfg(all(test, loom))]
+    pub(crate) fn fingerprint(&self, hash: u64) -> u64 {
+        with_buckets!(self, |buckets| buckets.place(hash).fingerprint)
+    }
+
     pub(super) fn fingerprint_bits(&self) -> u32 {
         self.sizing.lanes.bits()
     }

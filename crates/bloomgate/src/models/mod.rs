@@ -1,7 +1,11 @@
 //! loom models of the shipped code. `.ci/run` has the command that runs them.
 
+mod deletable;
 mod filter;
 mod guard;
+mod frozen;
+mod growing;
+pub(crate) mod guard;
 mod live;
 mod sliding;
 
