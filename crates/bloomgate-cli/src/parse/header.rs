@@ -46,7 +46,6 @@ fn only_titles_above(above: &[Row], header: &Row, delimiter: u8) -> bool {
         |row: &Row| (1..header.fields.len()).any(|at| header.is_filled(at) && !row.is_filled(at));
     let is_title = |row: &Row| {
         row.text.starts_with(b"#")
-            || row.text.starts_with(b"sep=")
             || row.fields.len() != header.fields.len()
             || (has_gap(row) && (row.filled() == 1 || !reads_as_data))
             || is_prose(row)

@@ -33,12 +33,18 @@ impl Row<'_> {
         self.fields.iter().filter(|field| !is_blank(field)).count()
     }
 
-    /// Whether every field could be a column's name, and none a number or an id.
+    /// Whether every field could be a column's name.
     fn is_names(&self) -> bool {
-        let in_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(byte);
-        self.fields
-            .iter()
-            .all(|field| trim(field).iter().all(in_name))
+        let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_ ".contains(byte);
+        // A space after the delimiter is the mark of a sentence.
+        let is_name = |name: &[u8]| name.first().is_none_or(u8::is_ascii_alphabetic);
+        self.fields.iter().all(|field| is_name(field) && field.iter().all(in_name))
+    }
+
+    /// Whether it holds nothing but words.
+    fn is_words(&self) -> bool {
+        let in_word = |byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(byte);
+        self.fields.iter().all(|field| trim(field).iter().all(in_word))
     }
 }
 
@@ -91,40 +97,35 @@ pub fn table_in<'r, 'a>(
     delimiter: u8,
     declared: bool,
 ) -> Option<&'r [Row<'a>]> {
-    // A tab at either end of a line is padding, not a column.
-    let is_split = |row: &Row| row.fields.len() > 1 && (delimiter != b'\t' || row.filled() > 1);
-    let as_wide = |rows: &[Row], width| rows.iter().filter(|row| row.fields.len() == width).count();
-    let widths = rows
-        .iter()
-        .filter(|row| is_split(row))
-        .map(|row| row.fields.len());
-    let width = widths.max_by_key(|&width| as_wide(rows, width))?;
+    // Tabs that stand only at the ends of lines are padding.
+    if delimiter == b'\t' && rows.iter().all(|row| row.filled() < 2) {
+        return None;
+    }
+    let is_split = |row: &Row| row.fields.len() > 1;
+    let mostly_split_from = |first: usize| {
+        let split = rows[first..].iter().filter(|row| is_split(row)).count();
+        (split > 1 || (declared && first == 0))
+            && first <= TITLE_ROWS.max(split)
+            && 3 * split >= 2 * (rows.len() - first)
+    };
+    let as_wide = |width| rows.iter().filter(|row| row.fields.len() == width).count();
+    let widths = rows.iter().filter(|row| is_split(row)).map(|row| row.fields.len());
+    let width = widths.max_by_key(|&width| as_wide(width))?;
 
-    let starts_table = |row: &Row| is_split(row) && row.fields.len() >= width;
-    let first = rows.iter().position(starts_table)?;
+    // Rows of one width are a table. So are ragged ones under a header, or split by tabs.
+    let regular = rows.iter().position(|row| row.fields.len() >= width);
+    let regular = regular.filter(|first| 2 * as_wide(width) >= rows.len() - first);
+    let ragged = rows.iter().position(is_split);
+    let ragged = ragged.filter(|&first| delimiter == b'\t' || rows[first].is_names());
+    let first = regular.into_iter().chain(ragged).find(|&first| mostly_split_from(first))?;
     let table = &rows[first..];
-    let split = table.iter().filter(|row| is_split(row)).count();
-    let named = table[0].is_names();
-    let regular = 2 * as_wide(table, width) >= table.len();
-    let ragged = named
-        && table
-            .iter()
-            .all(|row| row.fields.len() <= table[0].fields.len());
-    let enough = split > 1 || (declared && first == 0);
-    let is_table = enough
-        && first <= TITLE_ROWS.max(split)
-        && 3 * split >= 2 * table.len()
-        && (regular || ragged);
+
     // `user|attribute` is a common key, so two such fields need a header to be a table.
-    let is_key_pair =
-        delimiter == b'|' && width == 2 && !(named && table.iter().any(|row| !row.is_names()));
+    let has_header = table[0].is_words() && !table.iter().all(Row::is_words);
+    if delimiter == b'|' && width == 2 && !has_header {
+        return None;
+    }
     // A title that a spreadsheet padded with delimiters is as wide as the table.
-    let titles = table.iter().take_while(|row| row.filled() < 2).count();
-    (is_table && !is_key_pair).then(|| {
-        if titles < table.len() {
-            &table[titles..]
-        } else {
-            table
-        }
-    })
+    let titles = table.iter().position(|row| row.filled() > 1);
+    Some(&table[titles.unwrap_or(0)..])
 }

@@ -132,17 +132,23 @@ struct Reading<'a> {
 }
 
 fn sniff_table(sample: &[u8], hints: &Hints, arena: &Bump) -> Result<Head, Fault> {
-    let delimiters = match (hints.delimiter, hints.format) {
+    // Excel takes the delimiter from such a line.
+    let (hinted, start) = match line_at(sample, 0) {
+        (&[b's', b'e', b'p', b'=', delimiter], next) if b",;|\t".contains(&delimiter) => (Some(delimiter), next),
+        _ => (None, 0),
+    };
+    let delimiters = match (hints.delimiter.or(hinted), hints.format) {
         (Some(delimiter), _) => vec![delimiter],
-        (None, Some(Format::Tsv)) => b"\t,;|".to_vec(),
-        (None, _) => b",\t;|".to_vec(),
+        (None, Some(Format::Tsv)) => b"\t,;|\x01".to_vec(),
+        // The last is Hive's.
+        (None, _) => b",\t;|\x01".to_vec(),
     };
     let read = |delimiter| {
         let dialect = Dialect {
             delimiter,
             quotes: !hints.no_quotes,
         };
-        let rows = shape::rows(sample, 0, dialect, arena);
+        let rows = shape::rows(sample, start, dialect, arena);
         Reading { dialect, rows }
     };
     let readings: Vec<_> = delimiters.into_iter().map(read).collect();
@@ -171,7 +177,8 @@ fn sniff_table(sample: &[u8], hints: &Hints, arena: &Bump) -> Result<Head, Fault
     } else {
         return named_columns(&readings, &rows[0], &hints.columns);
     };
-    head.map_err(|cause| Fault::new(rows[0].start, cause))
+    let head = head.map_err(|cause| Fault::new(rows[0].start, cause))?;
+    Ok(Head { body: head.body.max(start), ..head })
 }
 
 /// Without `--column`, only a table of one column is read. Its first row stays a key, since a

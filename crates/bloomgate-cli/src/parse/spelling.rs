@@ -10,7 +10,7 @@ use super::excerpt;
 #[inline]
 pub fn is_plain(field: &[u8]) -> bool {
     match field {
-        [] | [.., b'+', _, _] => false,
+        [] | [.., b'+', _, _] | [.., b'.', b'0'] => false,
         // Spaces, controls and the double quote all sort below `#`.
         [first, ..] => *first >= b'#' && field[field.len() - 1] >= b'#',
     }
@@ -39,17 +39,25 @@ pub fn unquote(field: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// A trimmed field without what its export may have added: quotes, CRLF, decomposed accents.
+/// A trimmed field without what its export may have added: quotes, CRLF, no-break spaces,
+/// decomposed accents, or the `.0` that a data frame gives integers in a column with gaps.
 pub fn undo_export(field: &[u8]) -> Cow<'_, [u8]> {
     let Ok(text) = str::from_utf8(unquote(field).unwrap_or(field)) else {
         return field.into();
     };
+    let whole = text.strip_suffix(".0");
+    if let Some(digits) = whole.filter(|digits| digits.parse::<i64>().is_ok()) {
+        return digits.as_bytes().into();
+    }
     let mut text = Cow::from(text);
     if text.len() < field.len() && text.contains("\"\"") {
         text = text.replace("\"\"", "\"").into();
     }
     if text.contains("\r\n") {
         text = text.replace("\r\n", "\n").into();
+    }
+    if text.contains('\u{a0}') {
+        text = text.replace('\u{a0}', " ").into();
     }
     if !is_nfc(&text) {
         text = text.nfc().collect::<String>().into();
