@@ -9,10 +9,14 @@ mod cut;
 mod header;
 mod json;
 mod lines;
+#[cfg(any(test, fuzzing))]
+pub mod properties;
 mod row;
 mod shape;
 mod sniff;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use bumpalo::Bump;

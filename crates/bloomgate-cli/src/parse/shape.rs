@@ -38,13 +38,17 @@ impl Row<'_> {
         let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_ ".contains(byte);
         // A space after the delimiter is the mark of a sentence.
         let is_name = |name: &[u8]| name.first().is_none_or(u8::is_ascii_alphabetic);
-        self.fields.iter().all(|field| is_name(field) && field.iter().all(in_name))
+        self.fields
+            .iter()
+            .all(|field| is_name(field) && field.iter().all(in_name))
     }
 
     /// Whether it holds nothing but words.
     fn is_words(&self) -> bool {
         let in_word = |byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(byte);
-        self.fields.iter().all(|field| trim(field).iter().all(in_word))
+        self.fields
+            .iter()
+            .all(|field| trim(field).iter().all(in_word))
     }
 }
 
@@ -109,7 +113,10 @@ pub fn table_in<'r, 'a>(
             && 3 * split >= 2 * (rows.len() - first)
     };
     let as_wide = |width| rows.iter().filter(|row| row.fields.len() == width).count();
-    let widths = rows.iter().filter(|row| is_split(row)).map(|row| row.fields.len());
+    let widths = rows
+        .iter()
+        .filter(|row| is_split(row))
+        .map(|row| row.fields.len());
     let width = widths.max_by_key(|&width| as_wide(width))?;
 
     // Rows of one width are a table. So are ragged ones under a header, or split by tabs.
@@ -117,7 +124,10 @@ pub fn table_in<'r, 'a>(
     let regular = regular.filter(|first| 2 * as_wide(width) >= rows.len() - first);
     let ragged = rows.iter().position(is_split);
     let ragged = ragged.filter(|&first| delimiter == b'\t' || rows[first].is_names());
-    let first = regular.into_iter().chain(ragged).find(|&first| mostly_split_from(first))?;
+    let first = regular
+        .into_iter()
+        .chain(ragged)
+        .find(|&first| mostly_split_from(first))?;
     let table = &rows[first..];
 
     // `user|attribute` is a common key, so two such fields need a header to be a table.

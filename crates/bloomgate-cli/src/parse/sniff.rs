@@ -134,7 +134,9 @@ struct Reading<'a> {
 fn sniff_table(sample: &[u8], hints: &Hints, arena: &Bump) -> Result<Head, Fault> {
     // Excel takes the delimiter from such a line.
     let (hinted, start) = match line_at(sample, 0) {
-        (&[b's', b'e', b'p', b'=', delimiter], next) if b",;|\t".contains(&delimiter) => (Some(delimiter), next),
+        (&[b's', b'e', b'p', b'=', delimiter], next) if b",;|\t".contains(&delimiter) => {
+            (Some(delimiter), next)
+        }
         _ => (None, 0),
     };
     let delimiters = match (hints.delimiter.or(hinted), hints.format) {
@@ -178,7 +180,10 @@ fn sniff_table(sample: &[u8], hints: &Hints, arena: &Bump) -> Result<Head, Fault
         return named_columns(&readings, &rows[0], &hints.columns);
     };
     let head = head.map_err(|cause| Fault::new(rows[0].start, cause))?;
-    Ok(Head { body: head.body.max(start), ..head })
+    Ok(Head {
+        body: head.body.max(start),
+        ..head
+    })
 }
 
 /// Without `--column`, only a table of one column is read. Its first row stays a key, since a

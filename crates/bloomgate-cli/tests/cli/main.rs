@@ -1,5 +1,16 @@
 //! Runs the built command as a user would. One module per verb.
 
+mod add;
+mod bench;
+mod build;
+mod check;
 mod completions;
+mod info;
+mod input;
+mod layouts;
+mod merge;
+mod parquet;
+mod plan;
 mod sandbox;
 mod simulate;
+mod verify;
