@@ -1,5 +1,6 @@
 //! The `bloomgate` command.
 
+mod distinct;
 mod input;
 mod keys;
 mod opened;
@@ -38,9 +39,11 @@ enum Verb {
     Build(verbs::build::Args),
     Add(verbs::add::Args),
     Check(verbs::check::Args),
+    Which(verbs::which::Args),
     Info(verbs::info::Args),
     Verify(verbs::verify::Args),
     Merge(verbs::merge::Args),
+    Dedup(verbs::dedup::Args),
     Bench(verbs::bench::Args),
     Completions(verbs::completions::Args),
 }
@@ -53,9 +56,11 @@ impl Verb {
             Self::Build(args) => args.run(),
             Self::Add(args) => args.run(),
             Self::Check(args) => args.run(),
+            Self::Which(args) => args.run(),
             Self::Info(args) => args.run(),
             Self::Verify(args) => args.run(),
             Self::Merge(args) => args.run(),
+            Self::Dedup(args) => args.run(),
             Self::Bench(args) => args.run(),
             Self::Completions(args) => args.run(),
         }

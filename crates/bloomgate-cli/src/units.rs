@@ -86,10 +86,13 @@ pub fn show_count(count: u64) -> String {
     text
 }
 
-/// Shows a share as a percentage with three significant digits.
+/// Shows a share with three significant digits: `20.8%`, or `1e-7` where zeros would need counting.
 pub fn show_share(share: f64) -> String {
-    let rounded: f64 = format!("{:.2e}", share * 100.0).parse().unwrap_or(f64::NAN);
-    format!("{rounded}%")
+    let rounded = |value: f64| format!("{value:.2e}").parse().unwrap_or(value);
+    match share > 0.0 && share < 1e-6 {
+        true => format!("{:e}", rounded(share)),
+        false => format!("{}%", rounded(share * 100.0)),
+    }
 }
 
 /// Shows a size in decimal units: `1.80 kB`, `2.40 GB`.
@@ -138,6 +141,7 @@ mod tests {
         assert_eq!(counts, ["0", "999", "1,000", "123,456", "1,234,567"]);
         assert_eq!(show_share(0.208), "20.8%");
         assert_eq!(show_share(1e-6), "0.0001%");
+        assert_eq!(show_share(1e-7), "1e-7");
         assert_eq!(show_size(2_396_264_595), "2.40 GB");
     }
 }

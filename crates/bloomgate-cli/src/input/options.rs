@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use encoding_rs::Encoding;
 
+use super::source::is_stdin;
 use crate::keys::KeyType;
 use crate::parse::{Format, Hints, KeyRules};
 
@@ -76,6 +77,15 @@ impl Input {
             separator: ":".to_owned(),
             ..Self::default()
         }
+    }
+
+    /// The size of the inputs, if all are files that can be read twice.
+    pub fn size_on_disk(&self) -> Option<u64> {
+        let size = |path: &PathBuf| {
+            let metadata = path.metadata().ok().filter(|_| !is_stdin(path))?;
+            metadata.is_file().then_some(metadata.len())
+        };
+        (!self.paths.is_empty()).then(|| self.paths.iter().map(size).sum())?
     }
 
     pub fn threads(&self) -> usize {

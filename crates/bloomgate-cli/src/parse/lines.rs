@@ -2,8 +2,9 @@
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
-use memchr::{memchr, memchr_iter, memchr2_iter};
+use memchr::memchr;
 
+use super::scan::each_match;
 use super::{Batch, Fault, RECORD_LIMIT, offset_in, spelling};
 use crate::keys::KeyType;
 
@@ -30,20 +31,25 @@ pub fn parse<'a>(text: &'a [u8], batch: &mut Batch<'a>) -> Result<(), Fault> {
 
 /// Splits at LF and, if `cr_ends_lines`, at CRLF and CR too.
 pub fn split<'a>(text: &'a [u8], cr_ends_lines: bool, arena: &'a Bump) -> Vec<'a, &'a [u8]> {
-    let mut lines = Vec::with_capacity_in(memchr_iter(b'\n', text).count() + 1, arena);
+    let mut lines = Vec::with_capacity_in((text.len() / 8).min(1 << 15), arena);
     let mut start = 0;
     if cr_ends_lines && memchr(b'\r', text).is_some() {
-        for end in memchr2_iter(b'\n', b'\r', text) {
+        let is_end = |byte| (byte == b'\n') | (byte == b'\r');
+        each_match(text, is_end, |end| {
             if end >= start {
                 lines.push(&text[start..end]);
                 start = after_line_end(text, end);
             }
-        }
+        });
     } else {
-        for end in memchr_iter(b'\n', text) {
-            lines.push(&text[start..end]);
-            start = end + 1;
-        }
+        each_match(
+            text,
+            |byte| byte == b'\n',
+            |end| {
+                lines.push(&text[start..end]);
+                start = end + 1;
+            },
+        );
     }
     if start < text.len() {
         lines.push(&text[start..]);

@@ -12,6 +12,7 @@ mod lines;
 #[cfg(any(test, fuzzing))]
 pub mod properties;
 mod row;
+mod scan;
 mod shape;
 mod sniff;
 mod spelling;

@@ -8,8 +8,10 @@ mod store;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use bloomgate::raw::Fixed;
-use bloomgate::{Key, KeyKind, Keyed, Kind, Seed, SnapshotInfo, Stats};
+use bloomgate::{
+    DeletableFilter, Filter, GrowingFilter, Key, KeyKind, Keyed, Kind, ManualClock, Seed,
+    SlidingFilter, SnapshotInfo, Stats,
+};
 
 pub use file::FilterFile;
 pub use lock::Destination;
@@ -106,13 +108,25 @@ impl<K: Key + ?Sized, S: AnyStore> Stored for Keyed<K, S> {
             report.add("position", &**position, position.escape_debug());
         }
         report.add_plain("seed", self.seed().value());
-        self.raw().describe(&mut report);
+        S::describe(self, &mut report);
         describe_stats(&self.raw().stats(), &mut report);
         report
     }
 }
 
 pub fn describe_stats(stats: &Stats, report: &mut Report) {
+    if let Some(window) = &stats.window {
+        for (name, time) in [
+            ("window_seconds", window.window),
+            ("max_age_seconds", window.max_age),
+        ] {
+            report.add_plain(name, time.as_secs_f64());
+        }
+        if let Some(slices) = window.ring_slices {
+            report.add_plain("ring_slices", slices);
+        }
+        report.add_plain("rotations", window.rotations);
+    }
     report.add("bytes", stats.bytes, show_size(stats.bytes));
     report.add("capacity", stats.capacity, show_count(stats.capacity));
     report.add(
@@ -148,18 +162,42 @@ pub fn summary(stats: &Stats) -> String {
     )
 }
 
+/// What becomes of the keys in a sliding filter's snapshot.
+#[derive(Clone, Copy)]
+pub enum Ageing {
+    /// They stay as they were saved, so no clock can hide one.
+    Paused,
+    /// They have aged since the save, and go on ageing.
+    ByTheClock,
+}
+
 /// Loads a snapshot as whatever it is, and checks its checksums.
 pub fn load(path: &Path) -> Result<Box<dyn Stored>> {
+    load_with(path, Ageing::Paused)
+}
+
+pub fn load_with(path: &Path, ageing: Ageing) -> Result<Box<dyn Stored>> {
     let load = || {
         let info = SnapshotInfo::read(path)?;
-        with_key_type!(KeyType::from_stored(&info.key_type)?, K => load_as::<K>(path, info.kind))
+        with_key_type!(KeyType::from_stored(&info.key_type)?, K => load_as::<K>(path, info.kind, ageing))
     };
     load().with_context(|| path.display().to_string())
 }
 
-fn load_as<K: Key + ?Sized + 'static>(path: &Path, kind: Kind) -> Result<Box<dyn Stored>> {
-    Ok(match kind {
-        Kind::Fixed => Box::new(Keyed::<K, Fixed>::load(path)?),
+fn load_as<K: Key + ?Sized + 'static>(
+    path: &Path,
+    kind: Kind,
+    ageing: Ageing,
+) -> Result<Box<dyn Stored>> {
+    let sliding = SlidingFilter::<K>::restore();
+    Ok(match (kind, ageing) {
+        (Kind::Fixed, _) => Box::new(Filter::<K>::load(path)?),
+        (Kind::Growing, _) => Box::new(GrowingFilter::<K>::load(path)?),
+        (Kind::Deletable, _) => Box::new(DeletableFilter::<K>::load(path)?),
+        (Kind::Sliding, Ageing::Paused) => {
+            Box::new(sliding.clock(ManualClock::default()).load(path)?)
+        }
+        (Kind::Sliding, Ageing::ByTheClock) => Box::new(sliding.count_time_on_disk().load(path)?),
         _ => bail!("this release cannot open a {kind} filter"),
     })
 }

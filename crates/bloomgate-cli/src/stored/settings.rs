@@ -51,6 +51,10 @@ pub struct Settings {
     #[arg(long, default_value = "0", value_parser = seed)]
     pub seed: Seed,
 
+    /// A number, or `random`; filters of different salts do not share false positives, or merge
+    #[arg(long, default_value = "0", value_parser = seed)]
+    salt: Seed,
+
     /// Which data the filter holds, and as of when
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
@@ -59,7 +63,11 @@ pub struct Settings {
 impl Settings {
     pub fn apply<K: ?Sized, S: Build>(&self, builder: Builder<K, S>) -> Builder<K, S> {
         let label = self.label.clone().unwrap_or_default();
-        builder.layout(self.layout).seed(self.seed).label(label)
+        builder
+            .layout(self.layout)
+            .seed(self.seed)
+            .salt(self.salt.value())
+            .label(label)
     }
 }
 

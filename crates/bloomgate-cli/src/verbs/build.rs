@@ -5,8 +5,9 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Result, ensure};
-use bloomgate::{Filter, Key};
+use bloomgate::{DeletableFilter, Filter, GrowingFilter, Key};
 
+use crate::distinct::Distinct;
 use crate::input::{Input, Purpose, Tally};
 use crate::report;
 use crate::spool::Spool;
@@ -33,6 +34,14 @@ pub struct Args {
     #[command(flatten)]
     settings: Settings,
 
+    /// Make a filter that grows as keys are added; -n is its first size, and --memory its limit
+    #[arg(long, conflicts_with = "deletable")]
+    growing: bool,
+
+    /// Make a filter from which a service can remove keys; a repeated key takes room each time
+    #[arg(long, conflicts_with = "layout")]
+    deletable: bool,
+
     /// Write the filter even if it holds more keys than it was sized for
     #[arg(long)]
     allow_overfull: bool,
@@ -53,7 +62,7 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let mut destination = Destination::new(&self.output)?;
         let Built { filter, tally, new } = match (self.size.capacity, self.size.memory) {
-            (None, None) => self.size_and_fill(&destination)?,
+            (None, None) if !self.growing => self.size_and_fill(&destination)?,
             _ => self.fill()?,
         };
         let mut stats = filter.stats();
@@ -93,10 +102,17 @@ impl Args {
             capacity: Some(1),
             ..self.size
         })?;
-        let spool = Spool::new(destination.folder());
-        let tally = self.read(|hashes| spool.push(hashes))?;
+        let (spool, distinct) = (Spool::new(destination.folder()), Distinct::new());
+        let tally = self.read(|hashes| {
+            distinct.count(hashes);
+            spool.push(hashes)
+        })?;
+        let keys = if self.deletable {
+            distinct.total()
+        } else {
+            distinct.at_most()
+        };
         // A small filter's rate varies with the luck of its keys, so it gets some room.
-        let keys = spool.distinct_at_most();
         let capacity = Some((keys + 3 * keys.isqrt()).max(1000));
         let filter = self.create(Size {
             capacity,
@@ -126,10 +142,19 @@ impl Args {
     }
 
     fn create_for<K: Key + ?Sized + 'static>(&self, size: Size) -> Result<Box<dyn Stored>> {
-        Ok(Box::new(
-            self.settings
-                .apply(size.apply(Filter::<K>::builder()))
-                .build()?,
-        ))
+        let settings = &self.settings;
+        Ok(match (self.growing, self.deletable) {
+            (true, _) => Box::new(
+                settings
+                    .apply(size.apply(GrowingFilter::<K>::builder()))
+                    .build()?,
+            ),
+            (_, true) => Box::new(
+                settings
+                    .apply(size.apply(DeletableFilter::<K>::builder()))
+                    .build()?,
+            ),
+            _ => Box::new(settings.apply(size.apply(Filter::<K>::builder())).build()?),
+        })
     }
 }
