@@ -1,0 +1,11 @@
+//! The command's parser: no panic, no lost line, and one result however the input arrives.
+
+#![no_main]
+#![allow(dead_code, unused_imports)]
+
+#[path = "../../crates/bloomgate-cli/src/keys.rs"]
+mod keys;
+#[path = "../../crates/bloomgate-cli/src/parse/mod.rs"]
+mod parse;
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| parse::properties::check(data));
