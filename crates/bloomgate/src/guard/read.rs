@@ -177,8 +177,12 @@ impl<B: Backend> Guard<B> {
     /// first, so only a second "absent" shows a bypass.
     fn conclude_audit(&self, second_probe: Answer) {
         if second_probe == Answer::Absent {
-            self.backend.distrust();
-            self.counters.count(Event::Bypassed);
+            self.report_bypass();
         }
+    }
+
+    pub(super) fn report_bypass(&self) {
+        self.backend.distrust();
+        self.counters.count(Event::Bypassed);
     }
 }

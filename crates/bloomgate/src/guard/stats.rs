@@ -13,7 +13,8 @@ pub struct GuardStats {
     pub skipped: u64,
     /// "Absent" answers that went to the loader anyway.
     pub audited: u64,
-    /// Audits that found a row which the filter denied: a write bypassed the guard.
+    /// Rows that an audit or a delete found although the filter denied them: their writes bypassed
+    /// the guard.
     pub bypassed: u64,
     /// Reads that the filter answered with "maybe".
     pub passed: u64,

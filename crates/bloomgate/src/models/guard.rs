@@ -9,8 +9,8 @@ use loom::thread::spawn;
 use super::check;
 use crate::guard::{Expiry, Guard, Guardable, InProcess, Trust};
 use crate::sync::AtomicBool;
-use crate::sync::Ordering::{Acquire, Release};
-use crate::{Filter, Keyed, ManualClock, SlidingFilter};
+use crate::sync::Ordering::{AcqRel, Acquire, Release};
+use crate::{DeletableFilter, Filter, Keyed, ManualClock, SlidingFilter};
 
 const KEY: u64 = 1;
 
@@ -181,5 +181,25 @@ fn a_late_write_is_never_between_its_pin_and_its_new_mark() {
         }
         table.commit().unwrap();
         race(&table, &[Table::check_read], |_| write.committed());
+    });
+}
+
+#[test]
+fn a_delete_beside_a_rebuild_and_a_new_insert_keeps_the_new_row() {
+    check(3, || {
+        let table = Table::new(Guard::new(InProcess::sole_writer()).audit_one_in(0));
+        let filter = || DeletableFilter::new(1, 0.01).unwrap();
+        table.rebuild(filter());
+        table.write();
+        let delete: fn(&Table<_>) = |table| {
+            let delete = || Ok::<_, Infallible>(table.row.swap(false, AcqRel));
+            table.guard.delete(&KEY, delete).unwrap();
+        };
+        race(&table, &[delete], |table| {
+            table.rebuild(filter());
+            table.write();
+        });
+        table.check_read();
+        assert_eq!(table.guard.stats().bypassed, 0);
     });
 }

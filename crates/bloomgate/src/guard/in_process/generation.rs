@@ -72,8 +72,9 @@ impl<K: KeyKind + ?Sized, S: Guardable> Generation<K, S> {
     }
 
     pub(super) fn add_batch<Q: Borrow<K::Key>>(&self, keys: &[Q]) {
-        let hash = self.filter.hasher();
-        (self.filter.store).mark_each(keys, hash, |at| self.pins.pin(hash(&keys[at])));
+        for at in S::mark_batch(&self.filter, keys) {
+            self.pins.pin(self.hash(keys[at].borrow()));
+        }
     }
 
     /// Adds the key of a write that may commit at any time until [`end_write`](Self::end_write).

@@ -1,5 +1,6 @@
 //! The backend whose filter lives in this process.
 
+mod deleting;
 mod expiring;
 mod generation;
 mod ledger;

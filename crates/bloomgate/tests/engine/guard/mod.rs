@@ -2,6 +2,7 @@
 
 mod audit;
 mod backend;
+mod deletable;
 mod reads;
 mod rebuild;
 mod sliding;

@@ -1,7 +1,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use bloomgate::guard::{GuardError, RebuildError};
-use bloomgate::{Filter, Seed};
+use bloomgate::guard::{GuardError, InProcess, RebuildError};
+use bloomgate::{Filter, GrowingFilter, Seed};
 
 use super::{Table, filter};
 
@@ -63,4 +63,14 @@ fn a_second_rebuild_is_refused_and_does_not_disturb_the_first() {
     table.write(1);
     first.finish();
     assert!(table.finds(1));
+}
+
+#[test]
+fn a_growing_filter_takes_writes_far_past_its_first_capacity() {
+    let table = Table::new(InProcess::sole_writer(), 0);
+    table.rebuild(GrowingFilter::new(100, 0.01).unwrap());
+    (0..10_000).for_each(|key| table.write(key));
+    assert!((0..10_000).all(|key| table.finds(key)));
+    assert!((10_000..20_000).filter(|&key| table.skips(key)).count() > 9850);
+    assert!(!table.guard.stats().rebuild_due());
 }
