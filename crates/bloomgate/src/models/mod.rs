@@ -2,10 +2,9 @@
 
 mod deletable;
 mod filter;
-mod guard;
 mod frozen;
 mod growing;
-pub(crate) mod guard;
+mod guard;
 mod live;
 mod sliding;
 
