@@ -1,4 +1,4 @@
-use rapidhash::v3::{RapidSecrets, rapidhash_v3_inline};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Seed;
 use crate::mix::{GOLDEN, fold};
@@ -28,8 +28,7 @@ impl Encoder {
     /// Adds a field of any length.
     #[inline(always)]
     pub fn write_bytes(&mut self, field: &[u8]) {
-        let secrets = RapidSecrets::seed_cpp(self.state);
-        self.state = rapidhash_v3_inline::<true, true, false>(field, &secrets);
+        self.state = xxh3_64_with_seed(field, self.state);
     }
 
     #[inline(always)]

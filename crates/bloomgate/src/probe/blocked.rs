@@ -58,16 +58,13 @@ impl<'a, W: Word, S: Simd, const WORDS: usize, const LANE: u32> Probe<'a, W>
 
     #[inline(always)]
     fn contains(self, place: Self::Place) -> bool {
-        // No early exit: a branch on a word from memory stalls every later key when mispredicted.
-        let mut present = true;
-        for pair in 0..WORDS / 2 {
-            let words = [
-                self.word(place, 2 * pair).read(),
-                self.word(place, 2 * pair + 1).read(),
-            ];
-            present &= self.simd.covers::<LANE>(place.picks(pair), words);
-        }
-        present
+        self.simd.covers::<LANE>((0..WORDS / 2).map(
+            #[inline(always)]
+            |pair| {
+                let read = |group| self.word(place, group).read();
+                (place.picks(pair), [read(2 * pair), read(2 * pair + 1)])
+            },
+        ))
     }
 
     #[inline(always)]

@@ -1,4 +1,5 @@
 //! Bloom's layout: `probes` bits anywhere in the table.
+#![allow(unsafe_code)]
 
 use std::iter;
 
@@ -49,13 +50,20 @@ impl<'a, W: Word> Classic<'a, W> {
     #[inline(always)]
     fn bit(self, place: u64, probe: u64) -> (&'a W, u64) {
         let index = bit_index(place, probe, self.words.len() as u64 * 64);
-        (&self.words[(index / 64) as usize], 1 << (index % 64))
+        // SAFETY: the index is below 64 times the length, which `new` showed is not zero.
+        (
+            unsafe { self.words.get_unchecked((index / 64) as usize) },
+            1 << (index % 64),
+        )
     }
 
     #[inline(always)]
     fn all_set(self, place: u64, probes: &[u64]) -> bool {
-        let bits = probes.iter().map(|&probe| self.bit(place, probe));
-        bits.fold(true, |all, (word, mask)| all & (word.read() & mask != 0))
+        let shifted = |&probe| {
+            let (word, mask) = self.bit(place, probe);
+            word.read() >> mask.trailing_zeros()
+        };
+        probes.iter().map(shifted).fold(1, |all, bits| all & bits) != 0
     }
 }
 

@@ -12,33 +12,46 @@ use crate::words::LINE_WORDS;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place<const WORDS: usize, const LANE: u32> {
     hash: u64,
-    /// The key's word in the line's first group.
+    /// Any word of the table, which fixes the line.
     first: u64,
-    /// Its top bits choose the words of the other groups.
+    /// Three bits that choose the key's other words within their groups.
     choices: u64,
 }
 
 impl<const WORDS: usize, const LANE: u32> Place<WORDS, LANE> {
-    const GROUP: u64 = (LINE_WORDS / WORDS) as u64;
+    /// What to XOR `first` with, by group and by `choices`. Each group takes bits of its own, from
+    /// the top down. A lookup is fewer instructions than the arithmetic.
+    const OFFSETS: [[u64; 8]; WORDS] = {
+        let group_words = LINE_WORDS / WORDS;
+        let mut offsets = [[0; 8]; WORDS];
+        let mut index = 8;
+        while index < 8 * WORDS {
+            let (group, choices) = (index / 8, index % 8);
+            let choice = (choices >> (3 - group_words.ilog2() as usize * group)) % group_words;
+            offsets[group][choices] = (group * group_words + choice) as u64;
+            index += 1;
+        }
+        offsets
+    };
 
     #[inline(always)]
     pub(super) fn new(hash: u64, multiplier: u64, table_words: u64) -> Self {
         // The multiplier makes the line independent of the hash bits that pick the masks.
-        let (word, choices) = wide_mul(hash.wrapping_mul(multiplier), table_words);
+        let (first, fraction) = wide_mul(hash.wrapping_mul(multiplier), table_words);
         Self {
             hash,
-            first: word & !(LINE_WORDS as u64 - Self::GROUP),
-            choices,
+            first,
+            choices: fraction >> 61,
         }
     }
 
-    /// The table index of the key's word in this group.
+    /// The table index of the key's word in this group, counted from the group of `first`.
     #[inline(always)]
     pub(super) fn word(self, group: usize) -> u64 {
-        let choice = self
-            .choices
-            .unbounded_shr(64 - Self::GROUP.ilog2() * group as u32);
-        (self.first ^ (choice % Self::GROUP)) + group as u64 * Self::GROUP
+        match (group, WORDS) {
+            (0, _) | (_, LINE_WORDS) => self.first ^ group as u64,
+            _ => self.first ^ Self::OFFSETS[group][self.choices as usize % 8],
+        }
     }
 
     /// The bit choices of groups `2 * pair` and `2 * pair + 1`, from hash bits of their own.

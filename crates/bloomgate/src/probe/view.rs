@@ -145,13 +145,17 @@ impl<'a, W: Word> View<'a, W> {
         report: impl FnMut(usize, bool),
     ) {
         let cached = size_of_val(self.words) <= CACHED_BYTES;
-        self.run(Batch {
-            keys,
-            hash,
-            report,
-            cached,
-            step: PhantomData::<S>,
-        });
+        Self::run(
+            self.kernel,
+            self.words,
+            Batch {
+                keys,
+                hash,
+                report,
+                cached,
+                step: PhantomData::<S>,
+            },
+        );
     }
 
     #[inline(always)]
@@ -159,35 +163,51 @@ impl<'a, W: Word> View<'a, W> {
         match self.kernel.route {
             Route::TwoBy16(simd) => job.run(self.blocked::<_, 2, 16>(simd)),
             Route::FourBy32(simd) => job.run(self.blocked::<_, 4, 32>(simd)),
-            Route::Other => self.run(job),
-        }
-    }
-
-    #[inline(never)]
-    fn run<J: Job<'a, W>>(self, job: J) -> J::Output {
-        match (self.kernel.shape, self.kernel.simd) {
-            (Shape::Blocked(geometry), Some(simd)) => self.run_blocked(geometry, simd, job),
-            (Shape::Blocked(geometry), None) => self.run_portable(geometry, job),
-            (Shape::Classic { probes }, _) => {
-                job.run(Classic::new(self.words, self.kernel.multiplier, probes))
+            Route::Other => {
+                unlikely();
+                Self::run(self.kernel, self.words, job)
             }
         }
     }
 
-    /// Kept apart so that its register saves do not slow the SIMD shapes.
+    /// Takes a view in pieces, which travel in registers. Each arm is a call of its own, so that
+    /// none pays for saving the registers of another.
     #[inline(never)]
-    fn run_portable<J: Job<'a, W>>(self, geometry: Geometry, job: J) -> J::Output {
-        self.run_blocked(geometry, Portable, job)
+    fn run<J: Job<'a, W>>(kernel: &'a Kernel, words: &'a [W], job: J) -> J::Output {
+        match (kernel.shape, kernel.simd) {
+            (Shape::Blocked(shape), Some(simd)) => {
+                Self::run_blocked(kernel, words, job, shape, simd)
+            }
+            (Shape::Blocked(shape), None) => Self::run_blocked(kernel, words, job, shape, Portable),
+            (Shape::Classic { probes }, _) => Self::run_classic(kernel, words, job, probes),
+        }
     }
 
-    #[inline(always)]
-    fn run_blocked<J: Job<'a, W>>(self, geometry: Geometry, simd: impl Simd, job: J) -> J::Output {
+    #[inline(never)]
+    fn run_classic<J: Job<'a, W>>(
+        kernel: &Kernel,
+        words: &'a [W],
+        job: J,
+        probes: u32,
+    ) -> J::Output {
+        job.run(Classic::new(words, kernel.multiplier, probes))
+    }
+
+    #[inline(never)]
+    fn run_blocked<J: Job<'a, W>>(
+        kernel: &'a Kernel,
+        words: &'a [W],
+        job: J,
+        geometry: Geometry,
+        simd: impl Simd,
+    ) -> J::Output {
+        let view = Self { words, kernel };
         match geometry {
-            Geometry::TwoBy32 => job.run(self.blocked::<_, 2, 32>(simd)),
-            Geometry::TwoBy16 => job.run(self.blocked::<_, 2, 16>(simd)),
-            Geometry::FourBy32 => job.run(self.blocked::<_, 4, 32>(simd)),
-            Geometry::FourBy16 => job.run(self.blocked::<_, 4, 16>(simd)),
-            Geometry::EightBy32 => job.run(self.blocked::<_, 8, 32>(simd)),
+            Geometry::TwoBy32 => job.run(view.blocked::<_, 2, 32>(simd)),
+            Geometry::TwoBy16 => job.run(view.blocked::<_, 2, 16>(simd)),
+            Geometry::FourBy32 => job.run(view.blocked::<_, 4, 32>(simd)),
+            Geometry::FourBy16 => job.run(view.blocked::<_, 4, 16>(simd)),
+            Geometry::EightBy32 => job.run(view.blocked::<_, 8, 32>(simd)),
         }
     }
 
@@ -201,6 +221,11 @@ impl<'a, W: Word> View<'a, W> {
         unsafe { Blocked::new(self.words, self.kernel.multiplier, simd) }
     }
 }
+
+/// Keeps the spills around a call out of the inlined routes.
+#[cold]
+#[inline]
+fn unlikely() {}
 
 impl View<'_, AtomicU64> {
     /// Returns whether the key is certainly new.

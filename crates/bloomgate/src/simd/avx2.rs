@@ -4,7 +4,7 @@
 //! compiler cannot hoist it above the check of the CPU.
 
 use std::arch::asm;
-use std::arch::x86_64::{__m128i, _MM_HINT_T0, _mm_prefetch};
+use std::arch::x86_64::{__m128i, _MM_HINT_T0, _mm_or_si128, _mm_prefetch};
 use std::mem::transmute;
 
 use super::{Backend, Simd};
@@ -75,26 +75,36 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn covers<const LANE: u32>(self, picks: u64, words: [u64; 2]) -> bool {
-        let covered: u8;
-        // SAFETY: `self` proves AVX2, the block touches only its operands and the flags, and
-        // `setc` writes 0 or 1.
+    fn covers<const LANE: u32>(self, pairs: impl Iterator<Item = (u64, [u64; 2])>) -> bool {
+        // SAFETY: `self` proves AVX2, and the blocks and intrinsics touch only registers.
         unsafe {
+            let mut lacking = vector([0; 2]);
+            for (picks, words) in pairs {
+                let lacking_here: __m128i;
+                // As floats, the atomic loads go straight into vector registers.
+                asm!(
+                    "vpunpcklqdq {out}, {low}, {high}",
+                    "vpandn {out}, {out}, {pattern}",
+                    out = out(xmm_reg) lacking_here,
+                    low = in(xmm_reg) f64::from_bits(words[0]),
+                    high = in(xmm_reg) f64::from_bits(words[1]),
+                    pattern = in(xmm_reg) self.pattern::<LANE>(picks),
+                    options(nomem, nostack, preserves_flags),
+                );
+                lacking = _mm_or_si128(lacking, lacking_here);
+            }
+            let complete_words: u32;
             asm!(
-                "vmovq {words}, {low}",
-                "vpinsrq {words}, {words}, {high}, 1",
-                "vptest {words}, {pattern}",
-                "setc {covered}",
-                words = out(xmm_reg) _,
-                low = in(reg) words[0],
-                high = in(reg) words[1],
-                pattern = in(xmm_reg) self.pattern::<LANE>(picks),
-                covered = lateout(reg_byte) covered,
-                options(nomem, nostack),
+                "vpcmpeqq {lacking}, {lacking}, {zero}",
+                "vmovmskpd {complete:e}, {lacking}",
+                lacking = inout(xmm_reg) lacking => _,
+                zero = in(xmm_reg) vector([0; 2]),
+                complete = lateout(reg) complete_words,
+                options(nomem, nostack, preserves_flags),
             );
-            std::hint::assert_unchecked(covered <= 1);
+            // The same as `== 0b11`, but it leaves the answer in the carry flag.
+            complete_words > 0b10
         }
-        covered != 0
     }
 
     #[inline(always)]

@@ -35,11 +35,16 @@ pub(crate) trait Simd: Copy {
     /// of `picks`, modulo `LANE`, is the bit of lane `i`.
     fn masks<const LANE: u32>(self, picks: u64) -> [u64; 2];
 
-    /// Whether `words` hold every bit of those masks.
+    /// Whether each pair of words holds every bit of the masks of its picks. There is no early exit:
+    /// a branch on a word from memory stalls every later key when it is mispredicted.
     #[inline(always)]
-    fn covers<const LANE: u32>(self, picks: u64, words: [u64; 2]) -> bool {
-        let masks = self.masks::<LANE>(picks);
-        (masks[0] & !words[0]) | (masks[1] & !words[1]) == 0
+    fn covers<const LANE: u32>(self, pairs: impl Iterator<Item = (u64, [u64; 2])>) -> bool {
+        let mut lacking = 0;
+        for (picks, words) in pairs {
+            let masks = self.masks::<LANE>(picks);
+            lacking |= (masks[0] & !words[0]) | (masks[1] & !words[1]);
+        }
+        lacking == 0
     }
 
     /// Runs `work` compiled for this instruction set, which pays off over a whole batch.

@@ -7,7 +7,7 @@ use crate::{Error, Plan, Seed};
 
 const MAGIC: [u8; 8] = *b"\x89BLOOMG\n";
 
-/// Integers by a folded multiply and bytes by rapidhash v3, as `Encoder` does.
+/// Integers by a folded multiply and bytes by XXH3, as `Encoder` does.
 const HASH: u8 = 1;
 
 /// The header and each section are padded to this, so that a mapped file has aligned lines.
