@@ -1,7 +1,7 @@
 //! The prefetch pipeline that every batch call runs through.
 
 /// Keys in flight. It must cover the latency of memory at the speed of the fastest probe.
-const DEPTH: usize = 64;
+const DEPTH: usize = 128;
 
 /// Calls `start` on each key, and `finish` with the key's index and `start`'s result [`DEPTH`]
 /// keys later, in order. `start` hashes and prefetches, so that `finish` finds its lines in cache.

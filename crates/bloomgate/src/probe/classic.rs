@@ -1,9 +1,9 @@
 //! Bloom's layout: `probes` bits anywhere in the table.
 #![allow(unsafe_code)]
 
-use std::iter;
+use std::{iter, ptr};
 
-use super::Probe;
+use super::{CACHED_BYTES, Probe};
 use crate::mix::{fold, scramble, wide_mul};
 use crate::plan::MAX_PROBES;
 use crate::simd::prefetch;
@@ -99,19 +99,25 @@ impl<'a, W: Word> Probe<'a, W> for Classic<'a, W> {
         for (probe, (word, mask)) in self.bits(place).enumerate() {
             unset |= u64::from(read(word) & mask == 0) << probe;
         }
-        let last = unset
-            .checked_ilog2()
-            .map(|probe| self.bit(place, self.probes[probe as usize]));
-        let each_unset = iter::from_fn(move || {
-            let probe = *self.probes.get(unset.trailing_zeros() as usize)?;
-            unset &= unset - 1;
+        let last = unset.checked_ilog2();
+        let mut others = match last {
+            None => 0,
+            // Skipping set bits saves locked writes but is mispredicted, and beyond the cache a
+            // misprediction also throws away the misses of the keys that follow.
+            Some(last) if size_of_val(self.words) <= CACHED_BYTES => unset ^ (1 << last),
+            Some(last) => (u64::MAX >> (64 - self.probes.len())) ^ (1 << last),
+        };
+        let last = last.map(|probe| self.bit(place, self.probes[probe as usize]));
+        let others = iter::from_fn(move || {
+            let probe = *self.probes.get(others.trailing_zeros() as usize)?;
+            others &= others - 1;
             Some(self.bit(place, probe))
         });
         // Two probes can hit one bit. Set early, the last bit would cost a lone insert its win.
-        each_unset
-            .filter(move |&(word, mask)| {
-                last.is_none_or(|last| !std::ptr::eq(word, last.0) || mask != last.1)
-            })
+        let is_last =
+            move |word, mask| last.is_some_and(|last| ptr::eq(word, last.0) && mask == last.1);
+        others
+            .filter(move |&(word, mask)| !is_last(word, mask))
             .chain(last)
     }
 

@@ -89,12 +89,12 @@ where
                     keys,
                     #[inline(always)]
                     |key| {
-                        let place = probe.place(hash(key));
-                        probe.prefetch(place);
-                        place
+                        let hash = hash(key);
+                        probe.prefetch(probe.place(hash));
+                        hash
                     },
                     #[inline(always)]
-                    |index, place| report(index, S::take(probe, place)),
+                    |index, hash| report(index, S::take(probe, probe.place(hash))),
                 );
             },
         );

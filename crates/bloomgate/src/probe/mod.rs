@@ -15,6 +15,9 @@ pub(crate) use write::{Access, Exclusive, Shared};
 
 use crate::words::Word;
 
+/// Tables up to this size stay near the core, where prefetching costs more than it saves.
+const CACHED_BYTES: usize = 512 << 10;
+
 /// One layout with one backend, over one table's words.
 pub(crate) trait Probe<'a, W: Word + 'a>: Copy {
     /// Where a key's bits are, worked out once for the prefetch and the probe.
@@ -29,8 +32,8 @@ pub(crate) trait Probe<'a, W: Word + 'a>: Copy {
     /// The key's words with their masks, always in the same order.
     fn bits(self, place: Self::Place) -> impl Iterator<Item = (&'a W, u64)>;
 
-    /// Those of [`bits`](Self::bits) that `read` shows to be incomplete. Every word is read before
-    /// this returns, and the last item's bits appear in no earlier item.
+    /// At least those of [`bits`](Self::bits) that `read` shows to be incomplete, ending with the last
+    /// of them, whose bits appear in no earlier item. Every word is read before this returns.
     fn missing(
         self,
         place: Self::Place,

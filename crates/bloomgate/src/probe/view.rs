@@ -4,15 +4,12 @@
 use std::marker::PhantomData;
 
 use super::jobs::{Batch, One, Prefetch, Query, Step};
-use super::{Access, Blocked, Classic, Job};
+use super::{Access, Blocked, CACHED_BYTES, Classic, Job};
 use crate::plan::{Geometry, Shape};
 use crate::simd::{Native, Portable, Simd};
 use crate::sync::AtomicU64;
 use crate::words::{LINE_WORDS, Word, Words};
 use crate::{Backend, Error, Plan};
-
-/// Tables up to this size stay near the core, where prefetching costs more than it saves.
-const CACHED_BYTES: usize = 512 << 10;
 
 /// How one table's words are probed.
 #[derive(Clone, Copy)]
