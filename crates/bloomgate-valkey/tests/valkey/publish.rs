@@ -1,0 +1,164 @@
+//! Rebuilds, replacement and union.
+
+use bloomgate::{Filter, Seed};
+use bloomgate_valkey::blocking::RemoteFilter;
+use bloomgate_valkey::{Damage, Error};
+use valkey_harness::Node;
+
+use crate::fleet::Fleet;
+use crate::relay::Relay;
+use crate::support::*;
+
+#[test]
+#[ignore = "starts a server"]
+fn a_rebuild_sheds_old_keys_and_keeps_those_inserted_meanwhile() {
+    let node = Node::start();
+    let filter = create(&node.url(), &settings());
+    let other = open(&node.url());
+    other.insert_batch(&keys(0..1000)).unwrap();
+
+    let rebuild = filter.begin_rebuild(2 * CAPACITY, 0.001).unwrap();
+    other.insert_batch(&keys(1000..2000)).unwrap();
+    assert!(other.stats().unwrap().rebuilding);
+    assert_eq!(present(&other, 0..2000), 2000);
+    let builder = Filter::<u64>::builder().capacity(2 * CAPACITY).rate(0.001);
+    let scanned = builder.label("tuesday").build().unwrap();
+    scanned.insert_batch(&keys(500..1000));
+    rebuild.publish(&scanned).unwrap();
+
+    assert_eq!(
+        (present(&other, 0..500), present(&other, 500..2000)),
+        (0, 1500)
+    );
+    assert_eq!(other.pull().unwrap().label(), "tuesday");
+    assert_eq!(other.description().plan, *scanned.plan());
+    assert_eq!(keys_of_kind(&node, "bits0"), [""; 0]);
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn rebuilds_under_writers_lose_nothing() {
+    let node = Node::start();
+    let fleet = Fleet::start(&node.url());
+    let client = open(&node.url());
+    for capacity in [10_000, 900_000].repeat(4) {
+        fleet.rebuild_through(&client, capacity).unwrap();
+    }
+    fleet.keeps_answering();
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn a_publication_cut_at_any_point_leaves_the_whole_old_or_the_whole_new_filter() {
+    let node = Node::start();
+    let relay = Relay::to(&node);
+    let reader = create(&node.url(), &settings().lease(std::time::Duration::ZERO));
+    let (old, new) = (local(CAPACITY, 0..300), local(CAPACITY + 100_000, 300..600));
+    let (mut saw_old, mut saw_new) = (false, false);
+    for reads in 0.. {
+        reader.replace(&old).unwrap();
+        relay.cut_after(i64::MAX);
+        let publisher = open(&relay.url());
+        relay.cut_after(reads);
+        let published = publisher.replace(&new).is_ok();
+
+        reader.insert_batch(&keys(1000..1050)).unwrap();
+        assert_eq!(present(&open(&node.url()), 1000..1050), 50);
+        let answers = reader.contains_batch(&keys(0..600)).unwrap();
+        let is_new = answers[300];
+        assert!(
+            answers
+                .iter()
+                .enumerate()
+                .all(|(key, &maybe)| maybe == (is_new == (key >= 300)))
+        );
+        if published {
+            assert!(is_new);
+            break;
+        }
+        (saw_old, saw_new) = (saw_old || !is_new, saw_new || is_new);
+    }
+    assert!(saw_old && saw_new);
+    assert_eq!(keys_of_kind(&node, "bits").len(), 4);
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn the_later_of_two_rebuilds_wins_and_an_abandoned_one_is_freed() {
+    let node = Node::start();
+    let filter = create(&node.url(), &settings());
+    let first = filter.begin_rebuild(4 * CAPACITY, 0.01).unwrap();
+    let second = open(&node.url()).begin_rebuild(1000, 0.01).unwrap();
+    assert!(matches!(
+        first.publish(&local(4 * CAPACITY, 0..10)),
+        Err(Error::Superseded(_))
+    ));
+    second.publish(&local(1000, 10..20)).unwrap();
+    assert_eq!((present(&filter, 0..10), present(&filter, 10..20)), (0, 10));
+
+    filter
+        .begin_rebuild(CAPACITY, 0.01)
+        .unwrap()
+        .abandon()
+        .unwrap();
+    assert_eq!(keys_of_kind(&node, "bits").len(), 1);
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn a_table_that_lost_a_chunk_or_does_not_fit_is_not_published() {
+    let node = Node::start();
+    let filter = create(&node.url(), &settings());
+    filter.insert(&1).unwrap();
+    let rebuild = filter.begin_rebuild(CAPACITY, 0.01).unwrap();
+    node.run::<()>(&["DEL", &keys_of_kind(&node, "bits1")[0]]);
+    assert_eq!(
+        damage(rebuild.publish(&local(CAPACITY, 0..0))),
+        Damage::KeyLost
+    );
+
+    let rebuild = filter.begin_rebuild(CAPACITY, 0.01).unwrap();
+    assert!(message(rebuild.publish(&local(1000, 0..0))).contains("size"));
+    let reseeded = Filter::<u64>::builder()
+        .capacity(CAPACITY)
+        .rate(0.01)
+        .seed(Seed::new(1));
+    assert!(message(filter.replace(&reseeded.build().unwrap())).contains("seed"));
+    assert!(filter.contains(&1).unwrap());
+    assert!(!filter.stats().unwrap().rebuilding);
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn a_union_completes_a_new_filter_with_what_was_inserted_so_far() {
+    let node = Node::start();
+    let filter = RemoteFilter::create(&connect(&node.url()), NAME, &settings()).unwrap();
+    let mirror = filter.mirror().unwrap();
+    filter.insert(&0).unwrap();
+    filter.union(&local(CAPACITY, 1..2)).unwrap();
+    assert_eq!(
+        filter.contains_batch(&keys(0..3)).unwrap(),
+        [true, true, false]
+    );
+    assert_eq!(mirrored(&mirror, 0..3), [true, true, false]);
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn a_union_keeps_both_sides_and_never_mends_damage() {
+    let node = Node::start();
+    let filter = create(&node.url(), &settings());
+    let mirror = filter.mirror().unwrap();
+    filter.insert_batch(&keys(0..100)).unwrap();
+    filter.union(&local(CAPACITY, 100..200)).unwrap();
+    assert_eq!(mirrored(&mirror, 0..200), [true; 200]);
+    assert_eq!(present(&filter, 0..200), 200);
+    assert!(message(filter.union(&local(1000, 0..1))).contains("size"));
+
+    node.run::<()>(&["DEL", &keys_of_kind(&node, "bits")[0]]);
+    assert_eq!(
+        damage(filter.union(&local(CAPACITY, 0..1))),
+        Damage::KeyLost
+    );
+    assert_eq!(damage(filter.stats()), Damage::KeyLost);
+}

@@ -1,0 +1,94 @@
+//! A loopback relay that stands for one client's network.
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicI64};
+use std::thread;
+use std::time::Duration;
+
+use valkey_harness::Node;
+
+pub struct Relay {
+    port: u16,
+    state: Arc<State>,
+}
+
+struct State {
+    frozen: AtomicBool,
+    closed: AtomicBool,
+    /// The reads from clients that are still passed on.
+    allowance: AtomicI64,
+}
+
+impl Relay {
+    pub fn to(node: &Node) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = listener.local_addr().unwrap().port();
+        let state = Arc::new(State {
+            frozen: false.into(),
+            closed: false.into(),
+            allowance: i64::MAX.into(),
+        });
+        let (shared, target) = (state.clone(), node.port());
+        thread::spawn(move || {
+            for client in listener
+                .incoming()
+                .flatten()
+                .take_while(|_| !shared.closed.load(SeqCst))
+            {
+                let Ok(server) = TcpStream::connect(("127.0.0.1", target)) else {
+                    continue;
+                };
+                pass_on(
+                    client.try_clone().unwrap(),
+                    server.try_clone().unwrap(),
+                    shared.clone(),
+                    1,
+                );
+                pass_on(server, client, shared.clone(), 0);
+            }
+        });
+        Self { port, state }
+    }
+
+    pub fn url(&self) -> String {
+        format!("valkey://127.0.0.1:{}", self.port)
+    }
+
+    /// Holds all traffic back, or lets it go on.
+    pub fn freeze(&self, frozen: bool) {
+        self.state.frozen.store(frozen, SeqCst);
+    }
+
+    /// Cuts every connection after this many more reads from clients.
+    pub fn cut_after(&self, reads: i64) {
+        self.state.allowance.store(reads, SeqCst);
+    }
+}
+
+fn pass_on(mut from: TcpStream, mut to: TcpStream, state: Arc<State>, cost: i64) {
+    to.set_nodelay(true).unwrap();
+    thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 18];
+        while let Ok(length @ 1..) = from.read(&mut buffer) {
+            while state.frozen.load(SeqCst) && !state.closed.load(SeqCst) {
+                thread::sleep(Duration::from_millis(1));
+            }
+            if state.allowance.fetch_sub(cost, SeqCst) < cost
+                || to.write_all(&buffer[..length]).is_err()
+            {
+                break;
+            }
+        }
+        let _ = (from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both));
+    });
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.state.closed.store(true, SeqCst);
+        let _ = TcpStream::connect(("127.0.0.1", self.port));
+    }
+}
