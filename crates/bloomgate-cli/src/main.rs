@@ -6,6 +6,7 @@ mod keys;
 mod opened;
 mod parse;
 mod printer;
+mod remote;
 mod report;
 mod simulate;
 mod spool;
@@ -44,6 +45,8 @@ enum Verb {
     Verify(verbs::verify::Args),
     Merge(verbs::merge::Args),
     Dedup(verbs::dedup::Args),
+    Push(verbs::push::Args),
+    Pull(verbs::pull::Args),
     Bench(verbs::bench::Args),
     Completions(verbs::completions::Args),
 }
@@ -61,6 +64,8 @@ impl Verb {
             Self::Verify(args) => args.run(),
             Self::Merge(args) => args.run(),
             Self::Dedup(args) => args.run(),
+            Self::Push(args) => args.run(),
+            Self::Pull(args) => args.run(),
             Self::Bench(args) => args.run(),
             Self::Completions(args) => args.run(),
         }

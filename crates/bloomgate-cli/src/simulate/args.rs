@@ -17,6 +17,18 @@ pub struct Args {
     #[arg(long, value_name = "postgres://...")]
     pub(super) database: Option<String>,
 
+    /// Share the filter with a second process, under a scratch name on this Valkey server
+    #[arg(long, value_name = "valkey://HOST:PORT")]
+    pub(super) server: Option<String>,
+
+    /// Make the shared filter slide, and the rows expire within this window
+    #[arg(long, value_name = "TIME", value_parser = run_time, requires = "server")]
+    pub(super) window: Option<Duration>,
+
+    /// Be that second process
+    #[arg(long, hide = true)]
+    pub(super) second_server: bool,
+
     /// Rows to load
     #[arg(long, default_value = "1M", value_name = "N", value_parser = count_up_to(MAX_ROWS))]
     pub(super) rows: u64,
@@ -89,7 +101,8 @@ pub struct Args {
 const EXAMPLE: &str = "\
 Example:
   bloomgate simulate
-  bloomgate simulate --database postgres://me@localhost/scratch --rps 50000 --rebuild";
+  bloomgate simulate --database postgres://me@localhost/scratch --rps 50000 --rebuild
+  bloomgate simulate --server valkey://127.0.0.1:6379 --rps 50000";
 
 pub const MAX_ROWS: u64 = 1_000_000_000;
 const MAX_REQUESTS: u64 = 1_000_000_000_000;

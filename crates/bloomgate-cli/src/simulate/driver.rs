@@ -173,8 +173,10 @@ impl Run<'_> {
             Step::Write(fresh) => {
                 let key = self.workload.rows.key(Target::Fresh(fresh));
                 self.truth.write_began(fresh);
-                self.way.put(client, key, value_of(key))?;
-                self.truth.write_returned(fresh);
+                if !self.way.queue(fresh)? {
+                    self.way.put(client, key, value_of(key))?;
+                    self.truth.write_returned(fresh);
+                }
                 tally.writes += 1;
             }
         }

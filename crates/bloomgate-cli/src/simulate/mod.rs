@@ -10,6 +10,7 @@ mod page;
 mod page_file;
 mod replay;
 mod rows;
+mod shared;
 mod summary;
 mod truth;
 mod ways;
@@ -38,11 +39,16 @@ use workload::Workload;
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
+        if self.second_server {
+            return shared::serve().map(|()| ExitCode::SUCCESS);
+        }
         let (load, workload) = self.plan()?;
         interrupt::catch()?;
         // A bad path or an impossible rate is refused before the long load.
         let page_file = self.report.as_deref().map(PageFile::open).transpose()?;
         let filter = Filter::new(workload.most_rows(), self.rate)?;
+
+        let shared = shared::Scratch::create(&self, workload.most_rows())?;
 
         note(format!("loading {} rows", show_count(self.rows)));
         let simulation = Simulation {
@@ -56,9 +62,12 @@ impl Args {
             load,
             database: simulation.database.name(),
             unguarded: simulation.unguarded()?,
-            guarded: simulation.guarded(filter)?,
+            guarded: match &shared {
+                Some(shared) => shared.measure(&simulation)?,
+                None => simulation.guarded(filter)?,
+            },
         };
-        drop(simulation);
+        drop((simulation, shared));
 
         if let Some(file) = page_file {
             file.write(&page::render(&summary)?)?;

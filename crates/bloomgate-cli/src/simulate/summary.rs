@@ -96,6 +96,13 @@ impl Summary<'_> {
                 ));
             }
         }
+        if let (Some(_), Some(stats)) = (&self.args.server, &guarded.guard) {
+            lines.push(format!(
+                "Two processes shared the {} writes, and each read the other's at once. The mirror said \"unknown\" to {} of requests.",
+                show_count(total.writes),
+                show_share(total.share(stats.unknown)),
+            ));
+        }
         if let Some(rebuild) = &guarded.rebuild {
             lines.push(format!(
                 "It was rebuilt from {} to {} of a run of {}.",
@@ -151,6 +158,8 @@ impl Summary<'_> {
             "rows": self.args.rows,
             "hit_ratio": self.args.hit_ratio,
             "target_rate": self.args.rate,
+            "processes": if self.args.server.is_some() { 2 } else { 1 },
+            "window_seconds": self.args.window.map(|window| window.as_secs_f64()),
             "threads": self.load.threads,
             "rps": self.load.rps,
             "ways": self.ways().map(way_json).collect::<Vec<_>>(),

@@ -3,9 +3,12 @@
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
+use std::time::Instant;
+
 use anyhow::Result;
 
 use super::rows::{Key, Target, Value, value_of};
+use super::shared::Lifetimes;
 
 const UNWRITTEN: u8 = 0;
 const WRITING: u8 = 1;
@@ -21,11 +24,18 @@ pub enum Verdict {
 }
 
 /// How far the write of each fresh key has come.
-pub struct Truth(Vec<AtomicU8>);
+pub struct Truth {
+    writes: Vec<AtomicU8>,
+    /// Set if rows expire.
+    pub lifetimes: Option<Lifetimes>,
+}
 
 impl Truth {
     pub fn new(fresh_keys: u64) -> Self {
-        Self((0..fresh_keys).map(|_| UNWRITTEN.into()).collect())
+        Self {
+            writes: (0..fresh_keys).map(|_| UNWRITTEN.into()).collect(),
+            lifetimes: None,
+        }
     }
 
     pub fn write_began(&self, fresh: u64) {
@@ -44,7 +54,12 @@ impl Truth {
         request: impl FnOnce() -> Result<Option<Value>>,
     ) -> Result<Verdict> {
         let before = self.state(target);
+        let expires = self
+            .lifetimes
+            .as_ref()
+            .map(|lifetimes| lifetimes.end_of(key));
         Ok(match request()? {
+            None if expires.is_some_and(|end| Instant::now() >= end) => Verdict::Right,
             None if before == COMMITTED => Verdict::FalseNegative,
             Some(value) if value != value_of(key) => Verdict::Wrong,
             Some(_) if self.state(target) == UNWRITTEN => Verdict::Wrong,
@@ -54,14 +69,14 @@ impl Truth {
 
     fn advance(&self, fresh: u64, state: u8) {
         // Pairs with the load in `state`, so a request that sees COMMITTED follows the write.
-        self.0[fresh as usize].fetch_max(state, AcqRel);
+        self.writes[fresh as usize].fetch_max(state, AcqRel);
     }
 
     fn state(&self, target: Target) -> u8 {
         match target {
             Target::Loaded(_) => COMMITTED,
             Target::Missing(_) => UNWRITTEN,
-            Target::Fresh(fresh) => self.0[fresh as usize].load(Acquire),
+            Target::Fresh(fresh) => self.writes[fresh as usize].load(Acquire),
         }
     }
 }

@@ -22,6 +22,11 @@ pub trait Way: Sync {
 
     fn put(&self, client: &mut Client, key: Key, value: Value) -> Result<()>;
 
+    /// Whether the way has taken this write over, and will tell the truth when it commits.
+    fn queue(&self, _fresh: u64) -> Result<bool> {
+        Ok(false)
+    }
+
     fn cache_bytes(&self) -> u64 {
         0
     }

@@ -42,6 +42,7 @@ impl Destination {
             metadata => metadata?,
         };
         let is_filter = || match SnapshotInfo::read(&self.path) {
+            _ if crate::remote::is_valkeyprob_file(&self.path) => Ok(true),
             Err(Error::Io(error)) => Err(error),
             read => Ok(!matches!(
                 read,

@@ -8,8 +8,8 @@ use anyhow::Result;
 
 use crate::input::{Input, Purpose};
 use crate::opened::Opened;
+use crate::remote::{Access, Location};
 use crate::report;
-use crate::stored::FilterFile;
 use crate::units::show_count;
 
 /// Add keys to a filter
@@ -19,11 +19,14 @@ use crate::units::show_count;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bloomgate add users.bf --column user_id signups.csv")]
 pub struct Args {
-    /// The filter
+    /// The filter: a file, or with --server a name
     filter: PathBuf,
 
     #[command(flatten)]
     input: Input,
+
+    #[command(flatten)]
+    location: Location,
 }
 
 impl Args {
@@ -54,6 +57,6 @@ impl Args {
     }
 
     fn open(&self) -> Result<Box<dyn Opened>> {
-        Ok(Box::new(FilterFile::open_to_change(&self.filter)?))
+        self.location.open(&self.filter, Access::Change)
     }
 }

@@ -11,8 +11,8 @@ use crate::input::{Input, Purpose, Tally};
 use crate::opened::{self, Opened};
 use crate::parse::Batch;
 use crate::printer::{self, Printer};
+use crate::remote::{Access, Location};
 use crate::report::{self, ReaderLeft};
-use crate::stored::FilterFile;
 use crate::units::show_count;
 
 /// Print the keys that may be present
@@ -26,7 +26,7 @@ Examples:
   bloomgate check words.bf --key aardvark
   bloomgate check -v users.bf --column user_id orders.csv")]
 pub struct Args {
-    /// The filter
+    /// The filter: a file, or with --server a name
     filter: PathBuf,
 
     /// Select the keys that are certainly absent
@@ -53,6 +53,9 @@ pub struct Args {
 
     #[command(flatten)]
     input: Input,
+
+    #[command(flatten)]
+    location: Location,
 }
 
 impl Args {
@@ -109,7 +112,7 @@ impl Args {
     }
 
     fn open(&self) -> Result<Box<dyn Opened>> {
-        Ok(Box::new(FilterFile::open(&self.filter)?))
+        self.location.open(&self.filter, Access::Read)
     }
 
     fn report(&self, selected: u64, tally: Tally) -> Result<()> {

@@ -6,18 +6,21 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::opened::Opened;
-use crate::stored::FilterFile;
+use crate::remote::{Access, Location};
 
 /// Show a filter's settings, and how full it is
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bloomgate info words.bf --json")]
 pub struct Args {
-    /// The filter
+    /// The filter: a file, or with --server a name
     filter: PathBuf,
 
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    location: Location,
 }
 
 impl Args {
@@ -27,6 +30,6 @@ impl Args {
     }
 
     fn open(&self) -> Result<Box<dyn Opened>> {
-        Ok(Box::new(FilterFile::open(&self.filter)?))
+        self.location.open(&self.filter, Access::Read)
     }
 }

@@ -9,5 +9,7 @@ pub mod dedup;
 pub mod info;
 pub mod merge;
 pub mod plan;
+pub mod pull;
+pub mod push;
 pub mod verify;
 pub mod which;

@@ -13,6 +13,7 @@ mod layouts;
 mod merge;
 mod parquet;
 mod plan;
+mod remote;
 mod sandbox;
 mod simulate;
 mod verify;

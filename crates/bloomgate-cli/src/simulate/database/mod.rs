@@ -16,6 +16,9 @@ pub trait Database: Sync {
     fn name(&self) -> String;
 
     fn connect(&self) -> Result<Box<dyn Connection>>;
+
+    /// What another process needs beside the URL to [`attach`]: a path or a table's name.
+    fn location(&self) -> String;
 }
 
 pub trait Connection: Send {
@@ -36,5 +39,13 @@ pub fn create(url: Option<&str>, rows: Rows) -> Result<Box<dyn Database>> {
     Ok(match url {
         Some(url) => Box::new(postgres::Postgres::create(url, rows)?),
         None => Box::new(sqlite::Sqlite::create(rows)?),
+    })
+}
+
+/// Connects to a table that another process has created.
+pub fn attach(url: Option<&str>, location: &str) -> Result<Box<dyn Connection>> {
+    Ok(match url {
+        Some(url) => Box::new(postgres::PostgresConnection::open(url, location)?),
+        None => Box::new(sqlite::SqliteConnection::open(location.as_ref())?),
     })
 }

@@ -68,6 +68,10 @@ impl Database for Postgres {
         format!("PostgreSQL {}", self.version)
     }
 
+    fn location(&self) -> String {
+        self.table.clone()
+    }
+
     fn connect(&self) -> Result<Box<dyn Connection>> {
         Ok(Box::new(PostgresConnection::open(&self.url, &self.table)?))
     }

@@ -52,6 +52,10 @@ impl Database for Sqlite {
         format!("SQLite {}", rusqlite::version())
     }
 
+    fn location(&self) -> String {
+        self.path().display().to_string()
+    }
+
     fn connect(&self) -> Result<Box<dyn Connection>> {
         Ok(Box::new(SqliteConnection::open(&self.path())?))
     }
