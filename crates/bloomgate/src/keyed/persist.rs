@@ -1,7 +1,7 @@
 //! Saving and loading, for filters of stable keys.
 
-use std::io::{Read, Write};
-use std::path::Path;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
@@ -21,7 +21,7 @@ impl<K: Key + ?Sized, S: Persist> Keyed<K, S> {
 
     /// [`save`](Self::save) with another label or position than the filter's own.
     pub fn save_as(&self, path: impl AsRef<Path>, provenance: &Provenance) -> Result<(), Error> {
-        let mut file = AtomicWriteFile::open(path)?;
+        let mut file = AtomicWriteFile::open(destination(path.as_ref())?)?;
         self.write_as(&mut file, provenance)?;
         Ok(file.commit()?)
     }
@@ -76,5 +76,17 @@ impl<K: Key + ?Sized, S: Persist> Keyed<K, S> {
             header.info.seed,
             header.info.provenance,
         ))
+    }
+}
+
+/// A save ends in a rename, which would replace a link or a device and not write through it.
+fn destination(path: &Path) -> io::Result<PathBuf> {
+    match path.canonicalize() {
+        Ok(target) if target.is_file() => Ok(target),
+        Ok(_) => Err(io::Error::other(format!(
+            "{} is not a regular file",
+            path.display()
+        ))),
+        Err(_) => Ok(path.into()),
     }
 }

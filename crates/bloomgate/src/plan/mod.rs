@@ -77,24 +77,25 @@ impl Plan {
     pub fn for_rate(layout: Layout, capacity: u64, rate: f64) -> Result<Self, Error> {
         check_rate(rate)?;
         let shape = Shape::for_rate(layout, rate);
-        // Hash collisions are an error of their own below, once the size is known to be possible.
-        let from_bits = (rate - collision_rate(capacity)).max(rate / 2.0);
+        let lowest = 2.0 * collision_rate(capacity.max(1));
+        let reachable = rate.max(lowest).min(1.0 - f64::EPSILON);
+        let from_bits = (reachable - collision_rate(capacity)).max(reachable / 2.0);
         // Within the headroom, so small filters of one rate can share one search.
-        let from_bits = if from_bits > rate * 0.9999 {
-            rate
+        let from_bits = if from_bits > reachable * 0.9999 {
+            reachable
         } else {
             from_bits
         };
-        let words = layout.with_headroom(capacity) / shape.keys_per_word(from_bits.max(1e-20));
+        let words = layout.with_headroom(capacity) / shape.keys_per_word(from_bits);
         let units = ((words / layout.unit() as f64).ceil() as u128).max(1);
         let needed = units.saturating_mul(u128::from(layout.unit() * 8));
+        // Where no rate would fit, the size is the more useful cause.
         if needed > u128::from(Self::MAX_BYTES) {
             return Err(Error::TooLarge {
                 needed,
                 limit: Self::MAX_BYTES,
             });
         }
-        let lowest = 2.0 * collision_rate(capacity.max(1));
         if rate < lowest {
             return Err(Error::RateTooLow {
                 rate,

@@ -3,7 +3,7 @@
 
 use std::{iter, ptr};
 
-use super::{CACHED_BYTES, Probe};
+use super::{CACHED_BYTES, Probe, Write};
 use crate::mix::{fold, scramble, wide_mul};
 use crate::plan::MAX_PROBES;
 use crate::simd::prefetch;
@@ -21,14 +21,13 @@ static MULTIPLIERS: [u64; MAX_PROBES as usize] = {
     multipliers
 };
 
-/// Probes tested together before a query may stop. They rule out 15 in 16 absent keys, so the
-/// branch is predictable, and their cache misses overlap.
-const FIRST_ROUND: usize = 4;
-
 pub(super) struct Classic<'a, W> {
     words: &'a [W],
     multiplier: u64,
     probes: &'static [u64],
+    /// Whether the words are likely to be in cache when they are read. That decides which is dearer:
+    /// a mispredicted branch, or a read or write that the branch would have saved.
+    near: bool,
 }
 
 /// The bit, out of `bits`, that a probe with this multiplier tests.
@@ -39,11 +38,14 @@ fn bit_index(place: u64, multiplier: u64, bits: u64) -> u64 {
 
 impl<'a, W: Word> Classic<'a, W> {
     #[inline(always)]
-    pub(super) fn new(words: &'a [W], multiplier: u64, probes: u32) -> Self {
+    pub(super) fn new(words: &'a [W], multiplier: u64, probes: u32, prefetched: bool) -> Self {
+        assert!(!words.is_empty());
+        let near = prefetched || size_of_val(words) <= CACHED_BYTES;
         Self {
             words,
             multiplier,
             probes: &MULTIPLIERS[..probes as usize],
+            near,
         }
     }
 
@@ -82,9 +84,12 @@ impl<'a, W: Word> Probe<'a, W> for Classic<'a, W> {
 
     #[inline(always)]
     fn contains(self, place: u64) -> bool {
-        match self.probes.split_first_chunk::<FIRST_ROUND>() {
-            Some((first, rest)) => self.all_set(place, first) && self.all_set(place, rest),
-            None => self.all_set(place, self.probes),
+        if self.near {
+            self.probes
+                .chunks(8)
+                .all(|probes| self.all_set(place, probes))
+        } else {
+            self.bits(place).all(|(word, mask)| word.read() & mask != 0)
         }
     }
 
@@ -94,31 +99,47 @@ impl<'a, W: Word> Probe<'a, W> for Classic<'a, W> {
     }
 
     #[inline(always)]
-    fn missing(self, place: u64, read: impl Fn(&W) -> u64) -> impl Iterator<Item = (&'a W, u64)> {
+    fn writes(
+        self,
+        place: u64,
+        read: impl Fn(&W) -> u64,
+    ) -> Option<impl Iterator<Item = Write<'a, W>>> {
         let mut unset = 0u64;
         for (probe, (word, mask)) in self.bits(place).enumerate() {
             unset |= u64::from(read(word) & mask == 0) << probe;
         }
-        let last = unset.checked_ilog2();
-        let mut others = match last {
-            None => 0,
-            // Skipping set bits saves locked writes but is mispredicted, and beyond the cache a
-            // misprediction also throws away the misses of the keys that follow.
-            Some(last) if size_of_val(self.words) <= CACHED_BYTES => unset ^ (1 << last),
-            Some(last) => (u64::MAX >> (64 - self.probes.len())) ^ (1 << last),
+        let last_unset = unset.checked_ilog2()?;
+        let (last_word, last_mask) = self.bit(place, self.probes[last_unset as usize]);
+        // Far from the core every probe is written, so that no address waits for a read.
+        let (every, mut chosen) = if self.near {
+            (&[][..], unset ^ (1 << last_unset))
+        } else {
+            (self.probes, 0)
         };
-        let last = last.map(|probe| self.bit(place, self.probes[probe as usize]));
-        let others = iter::from_fn(move || {
-            let probe = *self.probes.get(others.trailing_zeros() as usize)?;
-            others &= others - 1;
-            Some(self.bit(place, probe))
+        let chosen = iter::from_fn(move || {
+            let probe = self.probes.get(chosen.trailing_zeros() as usize)?;
+            chosen &= chosen - 1;
+            Some(probe)
         });
-        // Two probes can hit one bit. Set early, the last bit would cost a lone insert its win.
-        let is_last =
-            move |word, mask| last.is_some_and(|last| ptr::eq(word, last.0) && mask == last.1);
-        others
-            .filter(move |&(word, mask)| !is_last(word, mask))
-            .chain(last)
+        let others = every.iter().chain(chosen).map(move |&probe| {
+            let (word, mask) = self.bit(place, probe);
+            // Two probes can hit one bit. Set early, the last would cost a lone insert its win.
+            let held_back = if ptr::eq(word, last_word) {
+                last_mask
+            } else {
+                0
+            };
+            Write {
+                word,
+                mask: mask & !held_back,
+                decisive: false,
+            }
+        });
+        Some(others.chain(iter::once(Write {
+            word: last_word,
+            mask: last_mask,
+            decisive: true,
+        })))
     }
 
     #[inline(always)]
@@ -132,5 +153,29 @@ impl<W> Copy for Classic<'_, W> {}
 impl<W> Clone for Classic<'_, W> {
     fn clone(&self) -> Self {
         *self
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::{MULTIPLIERS, bit_index};
+    use crate::mix::scramble;
+
+    #[test]
+    fn indexes_are_uniform_in_their_high_and_low_bits_beyond_32_bits() {
+        for bits in [3 << 29, 1 << 32, 1 << 40] {
+            let (mut high, mut low) = ([0; 64], [0; 64]);
+            for (key, &multiplier) in (0..64_000).zip(MULTIPLIERS.iter().cycle()) {
+                let index = bit_index(scramble(key), multiplier, bits);
+                high[(index * 64 / bits) as usize] += 1;
+                low[index as usize % 64] += 1;
+            }
+            assert!(
+                high.iter()
+                    .chain(&low)
+                    .all(|count| (860..1140).contains(count)),
+                "{bits}"
+            );
+        }
     }
 }

@@ -67,6 +67,8 @@ where
 {
     type Output = ();
 
+    const PREFETCHES: bool = true;
+
     #[inline(always)]
     fn run(self, probe: impl Probe<'a, W>) {
         probe.accelerate(

@@ -18,6 +18,14 @@ use crate::words::Word;
 /// Tables up to this size stay near the core, where prefetching costs more than it saves.
 const CACHED_BYTES: usize = 512 << 10;
 
+/// An OR of `mask` into `word`.
+pub(crate) struct Write<'a, W> {
+    word: &'a W,
+    mask: u64,
+    /// Whether the insert's answer is this OR's, unless a later one is decisive too.
+    decisive: bool,
+}
+
 /// One layout with one backend, over one table's words.
 pub(crate) trait Probe<'a, W: Word + 'a>: Copy {
     /// Where a key's bits are, worked out once for the prefetch and the probe.
@@ -32,13 +40,14 @@ pub(crate) trait Probe<'a, W: Word + 'a>: Copy {
     /// The key's words with their masks, always in the same order.
     fn bits(self, place: Self::Place) -> impl Iterator<Item = (&'a W, u64)>;
 
-    /// At least those of [`bits`](Self::bits) that `read` shows to be incomplete, ending with the last
-    /// of them, whose bits appear in no earlier item. Every word is read before this returns.
-    fn missing(
+    /// Reads all of the key's words with `read`. If any is incomplete, gives the ORs that complete
+    /// them. The last decisive one is on the last incomplete word, and comes after those on every
+    /// other incomplete word.
+    fn writes(
         self,
         place: Self::Place,
         read: impl Fn(&W) -> u64,
-    ) -> impl Iterator<Item = (&'a W, u64)>;
+    ) -> Option<impl Iterator<Item = Write<'a, W>>>;
 
     /// See [`Simd::accelerate`](crate::simd::Simd::accelerate).
     fn accelerate<R>(self, work: impl FnOnce() -> R) -> R;
@@ -47,6 +56,9 @@ pub(crate) trait Probe<'a, W: Word + 'a>: Copy {
 /// Work that is written once and compiled for each [`Probe`].
 trait Job<'a, W: Word + 'a> {
     type Output;
+
+    /// Whether the job fetches a key's lines before it reads them.
+    const PREFETCHES: bool = false;
 
     fn run(self, probe: impl Probe<'a, W>) -> Self::Output;
 }

@@ -187,7 +187,12 @@ impl<'a, W: Word> View<'a, W> {
         job: J,
         probes: u32,
     ) -> J::Output {
-        job.run(Classic::new(words, kernel.multiplier, probes))
+        job.run(Classic::new(
+            words,
+            kernel.multiplier,
+            probes,
+            J::PREFETCHES,
+        ))
     }
 
     #[inline(never)]

@@ -1,6 +1,6 @@
 //! Setting a key's bits.
 
-use super::Probe;
+use super::{Probe, Write};
 use crate::sync::AtomicU64;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
 
@@ -14,7 +14,7 @@ pub(crate) trait Access {
 pub(crate) struct Shared;
 
 impl Access for Shared {
-    /// Complete words are left alone, so a key that is already there dirties no line.
+    /// A key that is already there is only read, and dirties no line.
     ///
     /// Only the OR on the last incomplete word decides. Of two threads that race on one key with
     /// the same last word, one OR finds it complete. If one thread stops at an earlier word, it saw
@@ -23,11 +23,22 @@ impl Access for Shared {
     #[inline(always)]
     fn insert<'a, P: Probe<'a, AtomicU64>>(probe: P, place: P::Place) -> bool {
         // Acquire pairs with the Release of a racing insert's OR, below.
-        let missing = probe.missing(place, |word| word.load(Acquire));
-        // Release pairs with the Acquire of a racing insert's load, above.
-        missing.fold(false, |_, (word, mask)| {
-            word.fetch_or(mask, Release) & mask != mask
-        })
+        let Some(writes) = probe.writes(place, |word| word.load(Acquire)) else {
+            return false;
+        };
+        writes.fold(
+            false,
+            |won,
+             Write {
+                 word,
+                 mask,
+                 decisive,
+             }| {
+                // Release pairs with the Acquire of a racing insert's load, above.
+                let changed = word.fetch_or(mask, Release) & mask != mask;
+                std::hint::select_unpredictable(decisive, changed, won)
+            },
+        )
     }
 }
 
@@ -42,5 +53,43 @@ impl Access for Exclusive {
             word.store(old | mask, Relaxed);
             new | (old & mask != mask)
         })
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::{Access, AtomicU64, Probe};
+    use crate::words::Word;
+    use crate::{Filter, KeyKind, Layout};
+
+    /// Answers whether [`Shared`](super::Shared) would write.
+    struct WouldWrite;
+
+    impl Access for WouldWrite {
+        fn insert<'a, P: Probe<'a, AtomicU64>>(probe: P, place: P::Place) -> bool {
+            probe.writes(place, Word::read).is_some()
+        }
+    }
+
+    #[test]
+    fn inserting_a_present_key_writes_nothing() {
+        for (layout, capacity) in [
+            (Layout::Blocked, 100),
+            (Layout::Classic, 100),
+            (Layout::Classic, 1 << 20),
+        ] {
+            let filter = Filter::<u64>::builder()
+                .layout(layout)
+                .capacity(capacity)
+                .build()
+                .unwrap();
+            let would_write = || {
+                filter
+                    .raw()
+                    .view()
+                    .insert::<WouldWrite>(u64::hash(&7, filter.seed()))
+            };
+            assert!(would_write() && filter.insert(&7) && !would_write());
+        }
     }
 }

@@ -1,3 +1,5 @@
 //! The library through its public API. One module per part.
 
+mod filter;
 mod guard;
+mod window;
