@@ -6,7 +6,7 @@ use std::hash::Hash;
 use bloomgate::{Filter, Key, Layout};
 use bloomgate_benches::floor::Floor;
 use bloomgate_benches::{
-    Race, Target, Times, fastbloom, fastbloom_count, heading, keys, per_item, row, selected,
+    Race, Target, Times, fastbloom, fastbloom_count, heading, keys, per_item, row, selected, warm,
 };
 
 const PRESENT: f64 = 0.2;
@@ -117,21 +117,17 @@ where
     let (batched, mut answers) = (filter.clone(), vec![true; queries.len()]);
     let mut race = Race::new(name);
     race.add("contains", move || {
-        warm(queries, || count(&filter, queries))
+        warm(queries.len(), || count(&filter, queries))
     });
     race.add("contains_batch", move || {
-        warm(queries, || batched.contains_batch(queries, &mut answers))
+        warm(queries.len(), || {
+            batched.contains_batch(queries, &mut answers)
+        })
     });
     race.add("fastbloom contains", move || {
-        warm(queries, || fastbloom_count(&peer, queries))
+        warm(queries.len(), || fastbloom_count(&peer, queries))
     });
     race
-}
-
-/// The other contenders have evicted this one's filter, so an untimed pass comes first.
-fn warm<Q, R>(queries: &[Q], mut pass: impl FnMut() -> R) -> f64 {
-    per_item(queries.len(), &mut pass);
-    per_item(queries.len(), pass)
 }
 
 /// Rows against fastbloom, with targets for contains, its batch, insert and its batch.
@@ -178,7 +174,7 @@ fn headline(name: &str, capacity: usize) {
     let mut insert_race = insert_race::<u64, _>(name, case, &members);
     let mut query_race = query_race::<u64, _>(name, case, &members, &queries);
     query_race.add("floor", || {
-        let at = |distance| warm(&queries, || floor.load_each(&queries, distance));
+        let at = |distance| warm(queries.len(), || floor.load_each(&queries, distance));
         at(32).min(at(96))
     });
     #[cfg(feature = "boost")]
@@ -190,9 +186,9 @@ fn headline(name: &str, capacity: usize) {
         let bits = boost.bits() as f64 / capacity as f64;
         eprintln!("{name}: Boost.Bloom has {bits:.2} bits per key and passes {passed:.3}%");
         let mut answers = vec![true; queries.len()];
-        query_race.add("boost", || warm(queries, || boost.count(queries)));
+        query_race.add("boost", || warm(queries.len(), || boost.count(queries)));
         query_race.add("boost bulk", move || {
-            warm(queries, || boost.contains_bulk(queries, &mut answers))
+            warm(queries.len(), || boost.contains_bulk(queries, &mut answers))
         });
         let timed = move |fill: fn(&mut Boost, &[u64])| {
             let mut peer = Boost::new(capacity, case.rate);

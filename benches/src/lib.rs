@@ -9,7 +9,7 @@ mod table;
 
 use std::hash::Hash;
 
-pub use race::{Race, Times, per_item, selected};
+pub use race::{Race, Times, per_item, selected, warm};
 pub use table::{Target, heading, row};
 
 /// The best concurrent Rust filter, with foldhash in place of its slow default hasher.

@@ -13,6 +13,12 @@ pub fn per_item<R>(items: usize, work: impl FnOnce() -> R) -> f64 {
     start.elapsed().as_secs_f64() * 1e9 / items as f64
 }
 
+/// [`per_item`] after an untimed pass, since the other contenders have evicted this one's data.
+pub fn warm<R>(items: usize, mut pass: impl FnMut() -> R) -> f64 {
+    black_box(pass());
+    per_item(items, pass)
+}
+
 /// Whether the command line asks for the group `name`: by a part of it, or by naming no group.
 pub fn selected(name: &str) -> bool {
     let mut filters = std::env::args()
