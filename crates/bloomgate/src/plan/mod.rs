@@ -33,9 +33,11 @@ impl Layout {
 
     /// The keys to size for. The rate varies from one set of keys to the next, more so in small
     /// filters, and the target is a promise about each filter, not about their average.
-    fn with_headroom(self, capacity: u64) -> f64 {
+    fn with_headroom(self, capacity: u64, rate: f64) -> f64 {
         let keys = capacity as f64;
         keys + match self {
+            // At the lowest rates a few crowded lines give most of the false positives.
+            Self::Blocked if rate < 1e-4 => (4.0 * keys.sqrt()).max(0.004 * keys),
             Self::Blocked => keys.sqrt().max(0.004 * keys),
             Self::Classic => (0.25 * keys.sqrt()).max(0.001 * keys) + 1.0,
         }
@@ -86,7 +88,7 @@ impl Plan {
         } else {
             from_bits
         };
-        let words = layout.with_headroom(capacity) / shape.keys_per_word(from_bits);
+        let words = layout.with_headroom(capacity, rate) / shape.keys_per_word(from_bits);
         let units = ((words / layout.unit() as f64).ceil() as u128).max(1);
         let needed = units.saturating_mul(u128::from(layout.unit() * 8));
         // Where no rate would fit, the size is the more useful cause.
@@ -134,9 +136,15 @@ impl Plan {
     ) -> Result<Self, Error> {
         Self::for_rate(layout, capacity, 0.9)?.within(bytes)?;
         let words = bytes.min(Self::MAX_BYTES) / 8 / layout.unit() * layout.unit();
-        let keys = layout.with_headroom(capacity);
-        let shape = Shape::for_size(layout, keys, words as f64);
-        let rate = shape.rate(keys, words as f64) + collision_rate(capacity.max(1));
+        let fit = |rough_rate| {
+            let keys = layout.with_headroom(capacity, rough_rate);
+            let shape = Shape::for_size(layout, keys, words as f64);
+            (
+                shape,
+                shape.rate(keys, words as f64) + collision_rate(capacity.max(1)),
+            )
+        };
+        let (shape, rate) = fit(fit(1.0).1);
         Ok(Self {
             shape,
             words,

@@ -3,8 +3,8 @@
 
 use std::array;
 
+use super::Probe;
 use super::line::Place;
-use super::{Probe, Write};
 use crate::simd::{Simd, prefetch};
 use crate::words::Word;
 
@@ -78,18 +78,11 @@ impl<'a, W: Word, S: Simd, const WORDS: usize, const LANE: u32> Probe<'a, W>
         self,
         place: Self::Place,
         read: impl Fn(&W) -> u64,
-    ) -> Option<impl Iterator<Item = Write<'a, W>>> {
+    ) -> Option<impl Iterator<Item = (&'a W, u64)>> {
         let bits = self.words_and_masks(place);
         let lacking: [u64; WORDS] = array::from_fn(|group| bits[group].1 & !read(bits[group].0));
-        // The line is dirtied anyway, and a branch per word would be mispredicted.
-        let writes = (0..WORDS).map(move |group| {
-            let (word, mask) = bits[group];
-            Write {
-                word,
-                mask,
-                decisive: lacking[group] != 0,
-            }
-        });
+        let incomplete = (0..WORDS).filter(move |&group| lacking[group] != 0);
+        let writes = incomplete.map(move |group| bits[group]);
         (lacking.iter().fold(0, |any, bits| any | bits) != 0).then_some(writes)
     }
 

@@ -3,7 +3,7 @@
 
 use std::{iter, ptr};
 
-use super::{CACHED_BYTES, Probe, Write};
+use super::{CACHED_BYTES, Probe};
 use crate::mix::{fold, scramble, wide_mul};
 use crate::plan::MAX_PROBES;
 use crate::simd::prefetch;
@@ -103,7 +103,7 @@ impl<'a, W: Word> Probe<'a, W> for Classic<'a, W> {
         self,
         place: u64,
         read: impl Fn(&W) -> u64,
-    ) -> Option<impl Iterator<Item = Write<'a, W>>> {
+    ) -> Option<impl Iterator<Item = (&'a W, u64)>> {
         let mut unset = 0u64;
         for (probe, (word, mask)) in self.bits(place).enumerate() {
             unset |= u64::from(read(word) & mask == 0) << probe;
@@ -129,17 +129,9 @@ impl<'a, W: Word> Probe<'a, W> for Classic<'a, W> {
             } else {
                 0
             };
-            Write {
-                word,
-                mask: mask & !held_back,
-                decisive: false,
-            }
+            (word, mask & !held_back)
         });
-        Some(others.chain(iter::once(Write {
-            word: last_word,
-            mask: last_mask,
-            decisive: true,
-        })))
+        Some(others.chain(iter::once((last_word, last_mask))))
     }
 
     #[inline(always)]

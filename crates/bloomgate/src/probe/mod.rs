@@ -18,14 +18,6 @@ use crate::words::Word;
 /// Tables up to this size stay near the core, where prefetching costs more than it saves.
 const CACHED_BYTES: usize = 512 << 10;
 
-/// An OR of `mask` into `word`.
-pub(crate) struct Write<'a, W> {
-    word: &'a W,
-    mask: u64,
-    /// Whether the insert's answer is this OR's, unless a later one is decisive too.
-    decisive: bool,
-}
-
 /// One layout with one backend, over one table's words.
 pub(crate) trait Probe<'a, W: Word + 'a>: Copy {
     /// Where a key's bits are, worked out once for the prefetch and the probe.
@@ -41,13 +33,12 @@ pub(crate) trait Probe<'a, W: Word + 'a>: Copy {
     fn bits(self, place: Self::Place) -> impl Iterator<Item = (&'a W, u64)>;
 
     /// Reads all of the key's words with `read`. If any is incomplete, gives the ORs that complete
-    /// them. The last decisive one is on the last incomplete word, and comes after those on every
-    /// other incomplete word.
+    /// them. The last is on the last incomplete word, and no earlier one sets its bits.
     fn writes(
         self,
         place: Self::Place,
         read: impl Fn(&W) -> u64,
-    ) -> Option<impl Iterator<Item = Write<'a, W>>>;
+    ) -> Option<impl Iterator<Item = (&'a W, u64)>>;
 
     /// See [`Simd::accelerate`](crate::simd::Simd::accelerate).
     fn accelerate<R>(self, work: impl FnOnce() -> R) -> R;

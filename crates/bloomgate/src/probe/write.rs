@@ -1,6 +1,6 @@
 //! Setting a key's bits.
 
-use super::{Probe, Write};
+use super::Probe;
 use crate::sync::AtomicU64;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
 
@@ -26,19 +26,10 @@ impl Access for Shared {
         let Some(writes) = probe.writes(place, |word| word.load(Acquire)) else {
             return false;
         };
-        writes.fold(
-            false,
-            |won,
-             Write {
-                 word,
-                 mask,
-                 decisive,
-             }| {
-                // Release pairs with the Acquire of a racing insert's load, above.
-                let changed = word.fetch_or(mask, Release) & mask != mask;
-                std::hint::select_unpredictable(decisive, changed, won)
-            },
-        )
+        // Release pairs with the Acquire of a racing insert's load, above.
+        writes.fold(false, |_, (word, mask)| {
+            word.fetch_or(mask, Release) & mask != mask
+        })
     }
 }
 
