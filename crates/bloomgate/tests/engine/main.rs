@@ -2,4 +2,5 @@
 
 mod filter;
 mod guard;
+mod stored;
 mod window;
