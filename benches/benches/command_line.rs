@@ -5,6 +5,7 @@
 //! and used again.
 
 use std::fs::{self, File};
+use std::hash::BuildHasher;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -36,21 +37,29 @@ fn lines(data: &Data) {
     race.add("build", time(format!("build -o f.bf -n 100M {input}")));
     race.add("check", time(format!("check -c f.bf {input}")));
     race.add("print", time(format!("check f.bf {input}")));
-    race.add("loop", || {
+    let builder = || fastbloom::BloomFilter::with_false_pos(0.01);
+    race.add("default", || {
         per_item(count, || {
-            let builder = fastbloom::BloomFilter::with_false_pos(0.01);
-            let mut filter = builder
-                .hasher(foldhash::fast::FixedState::default())
-                .expected_items(count);
-            for line in BufReader::new(data.open(&input)).lines() {
-                filter.insert(&line.unwrap());
-            }
-            filter
+            line_loop(builder().expected_items(count), data.open(&input))
+        })
+    });
+    race.add("loop", || {
+        let builder = builder().hasher(foldhash::fast::FixedState::default());
+        per_item(count, || {
+            line_loop(builder.expected_items(count), data.open(&input))
         })
     });
     let times = race.run(3);
     heading("100M lines");
     let peer = "`BufRead::lines` into fastbloom";
+    row(
+        "`build -n`",
+        times["build"],
+        peer,
+        times["default"],
+        Target::Faster(10.0),
+    );
+    let peer = "the same, with foldhash";
     row(
         "`build -n`",
         times["build"],
@@ -75,6 +84,13 @@ fn lines(data: &Data) {
     );
 }
 
+fn line_loop(mut filter: fastbloom::BloomFilter<impl BuildHasher>, input: File) -> impl Sized {
+    for line in BufReader::new(input).lines() {
+        filter.insert(&line.unwrap());
+    }
+    filter
+}
+
 fn dedup(data: &Data) {
     let (count, input) = (20 * M, data.lines(20));
     let contenders = [
@@ -86,8 +102,15 @@ fn dedup(data: &Data) {
     let peaks = contenders.each_ref().map(|_| std::cell::Cell::new(0));
     let mut race = Race::new("dedup");
     for ((name, program, command), peak) in contenders.iter().zip(&peaks) {
+        let run = move || per_item(count, || peak.set(data.run(program, command)));
+        // awk takes half a minute, so it runs once.
+        let mut once = None;
         race.add(name, move || {
-            per_item(count, || peak.set(data.run(program, command)))
+            if *program == "awk" {
+                *once.get_or_insert_with(run)
+            } else {
+                run()
+            }
         });
     }
     let times = race.run(3);

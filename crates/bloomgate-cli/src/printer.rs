@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
-use crate::input::Turn;
+use crate::input::{RETURNED_BYTES, Turn};
 use crate::report;
 
 #[derive(Default)]
@@ -33,7 +33,8 @@ impl Printer {
 
 /// The records, each ended by LF.
 pub fn lines<'a>(records: impl Iterator<Item = &'a [u8]> + Clone) -> Vec<u8> {
-    let mut lines = Vec::with_capacity(records.clone().map(|record| record.len() + 1).sum());
+    let len = records.clone().map(|record| record.len() + 1).sum();
+    let mut lines = Vec::with_capacity(if len > 1 << 20 { RETURNED_BYTES } else { len });
     for record in records {
         lines.extend_from_slice(record);
         lines.push(b'\n');

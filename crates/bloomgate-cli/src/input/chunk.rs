@@ -8,6 +8,11 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use crate::parse::{Fault, Layout, Parser, count_lines};
 
+/// What to reserve for anything that holds a long record. Pages that are never touched cost
+/// nothing, and glibc returns only a block this large to the system: a smaller one would stay with
+/// each thread that ever met such a record.
+pub const RETURNED_BYTES: usize = 33 << 20;
+
 /// What the chunks of one input share.
 pub struct Origin {
     pub name: String,
@@ -83,6 +88,7 @@ impl Buffer {
         if len > 2 * self.pool.size && !self.oversized {
             self.pool.oversized.0.send(())?;
             self.oversized = true;
+            self.bytes.reserve(RETURNED_BYTES);
         }
         Ok(())
     }

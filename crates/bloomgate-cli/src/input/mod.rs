@@ -16,6 +16,7 @@ mod workers;
 use std::fmt::{self, Display};
 use std::ops::AddAssign;
 
+pub use chunk::RETURNED_BYTES;
 pub use given::given;
 pub use options::Input;
 pub use workers::Turn;

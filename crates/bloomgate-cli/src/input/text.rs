@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::Purpose;
-use super::chunk::{Buffer, Chunk, Origin};
+use super::chunk::{Buffer, Chunk, Origin, RETURNED_BYTES};
 use super::readers::Reader;
 use super::source::{self, Stream};
 use crate::parse::{self, Charset, Fault, Format, Head, Hints, Parser, RECORD_LIMIT, count_lines};
@@ -98,8 +98,13 @@ impl Text<'_> {
             let old = self.filled;
             self.fill()?;
             if let Some(top) = &mut watched {
-                top.extend_from_slice(&self.pending()[old..]);
-                if self.confirm(top, &head)? {
+                let news = &self.pending()[old..];
+                if top.len() > self.reader.pool.size {
+                    top.reserve(RETURNED_BYTES.saturating_sub(top.len()));
+                }
+                top.extend_from_slice(news);
+                let has_rows = self.ended || memchr::memchr2(b'\n', b'\r', news).is_some();
+                if has_rows && self.confirm(top, &head)? {
                     watched = None;
                 }
             }

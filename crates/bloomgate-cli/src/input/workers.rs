@@ -8,7 +8,7 @@ use bumpalo::Bump;
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
 
 use super::Tally;
-use super::chunk::Chunk;
+use super::chunk::{Chunk, RETURNED_BYTES};
 use super::readers::Message;
 use crate::parse::Batch;
 
@@ -75,14 +75,16 @@ impl Crew {
                 recv(chunks) -> message => message,
             };
             let Ok((number, chunk)) = message else { return };
-            let result = chunk.and_then(|chunk| {
-                let result = self.handle(number, &chunk, &arena, each);
-                match chunk.buffer.is_oversized() {
-                    true => arena = Bump::new(),
-                    false => arena.reset(),
-                }
-                result
+            let result = chunk.and_then(|chunk| match chunk.buffer.is_oversized() {
+                true => self.handle(
+                    number,
+                    &chunk,
+                    &Bump::with_capacity(2 * RETURNED_BYTES),
+                    each,
+                ),
+                false => self.handle(number, &chunk, &arena, each),
             });
+            arena.reset();
             self.finish(number, result);
         }
     }

@@ -3,6 +3,7 @@
 use memchr::{memchr, memrchr, memrchr2};
 
 use super::Dialect;
+use super::scan::each_match;
 
 /// Remembers how far it has looked, so that a long record costs linear time however it arrives.
 #[derive(Clone, Debug)]
@@ -31,45 +32,42 @@ impl Cutter {
         // A last CR may be half of a CRLF, and a last quote half of a doubled one.
         let undecided = matches!(buffer.last(), Some(b'\r' | b'"'));
         let decided = &buffer[..buffer.len() - usize::from(undecided)];
-        let mut cut = None;
-        while self.scanned < decided.len() {
-            let from = self.scanned;
-            let quote = self.quoting.and_then(|_| memchr(b'"', &decided[from..]));
-            let to = quote.map_or(decided.len(), |len| from + len);
-            if !self.in_quotes {
-                cut = self
-                    .last_line_end(&decided[from..to])
-                    .map(|end| from + end + 1)
-                    .or(cut);
+        let (from, unscanned) = (self.scanned, decided.get(self.scanned..)?);
+        self.scanned = decided.len();
+        let last_end = match self.quoting {
+            Some(dialect) if self.in_quotes || memchr(b'"', unscanned).is_some() => {
+                self.last_unquoted_line_end(buffer, from, dialect)
             }
-            self.scanned = match (quote, self.quoting) {
-                (Some(_), Some(dialect)) => self.pass_quote(buffer, to, dialect),
-                _ => to,
-            };
-        }
-        self.scanned -= cut.unwrap_or(0);
-        cut
+            _ if self.cr_ends_lines => memrchr2(b'\n', b'\r', unscanned).map(|at| from + at),
+            _ => memrchr(b'\n', unscanned).map(|at| from + at),
+        };
+        let cut = last_end? + 1;
+        self.scanned -= cut;
+        Some(cut)
     }
 
-    fn last_line_end(&self, text: &[u8]) -> Option<usize> {
-        match text {
-            // All that lies between two quoted fields.
-            [byte] if *byte > b'\r' => None,
-            _ if self.cr_ends_lines => memrchr2(b'\n', b'\r', text),
-            _ => memrchr(b'\n', text),
-        }
-    }
-
-    /// Steps over the quote at `at` as [`Dialect::split`] would.
-    fn pass_quote(&mut self, buffer: &[u8], at: usize, dialect: Dialect) -> usize {
-        if !self.in_quotes {
-            let before = buffer[..at].iter().rfind(|&&byte| !dialect.is_space(byte));
-            self.in_quotes = before.is_none_or(|&byte| dialect.ends_field(byte));
-        } else if buffer.get(at + 1) == Some(&b'"') {
-            return at + 2;
-        } else {
-            self.in_quotes = false;
-        }
-        at + 1
+    /// Follows the quotes from `from` up to `self.scanned`, as [`Dialect::split`] would.
+    fn last_unquoted_line_end(
+        &mut self,
+        buffer: &[u8],
+        from: usize,
+        dialect: Dialect,
+    ) -> Option<usize> {
+        let (mut in_quotes, mut resume, mut last_end) = (self.in_quotes, from, None);
+        each_match(&buffer[from..self.scanned], *b"\"\r\n", |at| {
+            let at = from + at;
+            if buffer[at] != b'"' {
+                last_end = if in_quotes { last_end } else { Some(at) };
+            } else if !in_quotes {
+                let before = buffer[..at].iter().rfind(|&&byte| !dialect.is_space(byte));
+                in_quotes = before.is_none_or(|&byte| dialect.ends_field(byte));
+            } else if at >= resume {
+                // A doubled quote stays inside the field, and its second half is passed over.
+                in_quotes = buffer.get(at + 1) == Some(&b'"');
+                resume = at + 1 + usize::from(in_quotes);
+            }
+        });
+        (self.in_quotes, self.scanned) = (in_quotes, self.scanned.max(resume));
+        last_end
     }
 }

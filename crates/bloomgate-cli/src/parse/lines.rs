@@ -34,22 +34,17 @@ pub fn split<'a>(text: &'a [u8], cr_ends_lines: bool, arena: &'a Bump) -> Vec<'a
     let mut lines = Vec::with_capacity_in((text.len() / 8).min(1 << 15), arena);
     let mut start = 0;
     if cr_ends_lines && memchr(b'\r', text).is_some() {
-        let is_end = |byte| (byte == b'\n') | (byte == b'\r');
-        each_match(text, is_end, |end| {
+        each_match(text, *b"\r\n", |end| {
             if end >= start {
                 lines.push(&text[start..end]);
                 start = after_line_end(text, end);
             }
         });
     } else {
-        each_match(
-            text,
-            |byte| byte == b'\n',
-            |end| {
-                lines.push(&text[start..end]);
-                start = end + 1;
-            },
-        );
+        each_match(text, *b"\n", |end| {
+            lines.push(&text[start..end]);
+            start = end + 1;
+        });
     }
     if start < text.len() {
         lines.push(&text[start..]);

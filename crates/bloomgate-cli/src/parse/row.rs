@@ -8,6 +8,7 @@ use bumpalo::Bump;
 use memchr::memchr;
 
 use super::lines::after_line_end;
+use super::scan::find;
 use super::{Batch, FIELD_LIMIT, Fault, spelling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,8 +57,7 @@ impl Dialect {
             let (field, end) = if self.quotes && text.get(first) == Some(&b'"') {
                 self.quoted(text, first + 1, arena)?
             } else {
-                let len = text[at..].iter().position(|&byte| self.ends_field(byte));
-                let end = len.map_or(text.len(), |len| at + len);
+                let end = find(text, at, [self.delimiter, b'\n', b'\r']).unwrap_or(text.len());
                 (&text[at..end], end)
             };
             fields.push(field);
@@ -72,6 +72,7 @@ impl Dialect {
     }
 
     /// The value of the quoted field whose inside begins at `start`, and where the field ends.
+    #[inline(always)]
     fn quoted<'a>(
         self,
         text: &'a [u8],
@@ -80,7 +81,7 @@ impl Dialect {
     ) -> Result<(&'a [u8], usize), Malformed> {
         let (mut close, mut doubled) = (start, 0);
         loop {
-            close += memchr(b'"', &text[close..]).ok_or(Malformed::Unclosed)?;
+            close = find(text, close, *b"\"").ok_or(Malformed::Unclosed)?;
             if text.get(close + 1) != Some(&b'"') {
                 break;
             }
@@ -133,7 +134,7 @@ pub struct Table {
 
 impl Table {
     pub(super) fn parse<'a>(&self, text: &'a [u8], batch: &mut Batch<'a>) -> Result<(), Fault> {
-        batch.simple &= memchr(b'\r', text).is_none() || memchr(b'"', text).is_none();
+        let may_quote_crlf = batch.simple && memchr(b'\r', text).and(memchr(b'"', text)).is_some();
         let (mut fields, mut key) = (Vec::new(), Vec::new());
         let mut start = 0;
         while start < text.len() {
@@ -143,6 +144,9 @@ impl Table {
             if fields.iter().all(|field| batch.is_empty(field)) {
                 batch.push_blank();
             } else if fits {
+                if may_quote_crlf {
+                    batch.simple = find(text, start, *b"\r\n").is_none_or(|at| at >= end);
+                }
                 key.clear();
                 key.extend(self.columns.iter().map(|&column| fields[column]));
                 let pushed = batch.push(&text[start..end], &key);

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 
-use super::{Destination, Stored, hashes, load, summary};
+use super::{Destination, Stored, load, summary};
 use crate::keys::{KeyType, Keys};
 use crate::opened::Opened;
 use crate::report::Report;
@@ -45,13 +45,12 @@ impl Opened for FilterFile {
     }
 
     fn contains(&self, keys: Keys<'_>, answers: &mut [bool]) -> Result<()> {
-        self.filter
-            .contains(&hashes(keys, self.filter.seed()), answers);
+        self.filter.contains_keys(keys, answers);
         Ok(())
     }
 
     fn insert(&self, keys: Keys<'_>) -> Result<u64> {
-        self.filter.insert(&hashes(keys, self.filter.seed()))
+        self.filter.insert_keys(keys)
     }
 
     fn commit(&self) -> Result<()> {

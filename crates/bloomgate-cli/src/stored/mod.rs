@@ -16,6 +16,7 @@ use bloomgate::{
 pub use file::FilterFile;
 pub use lock::Destination;
 pub use settings::{Settings, Size, layout};
+pub use store::Probes;
 
 use crate::keys::{KeyType, Keys};
 use crate::report::Report;
@@ -55,22 +56,33 @@ pub fn hashes(keys: Keys<'_>, seed: Seed) -> Vec<u64> {
     }
 }
 
-/// A filter whose type is known only at run time. It takes [`hashes`].
+/// A filter whose type is known only at run time.
 pub trait Stored: Send + Sync {
     fn key_type(&self) -> Result<KeyType>;
     fn seed(&self) -> Seed;
     fn stats(&self) -> Stats;
-    fn contains(&self, hashes: &[u64], answers: &mut [bool]);
+    fn contains(&self, probes: Probes<'_>, answers: &mut [bool]);
     /// Sets `new[i]` to whether key `i` was certainly new.
-    fn insert_each(&self, hashes: &[u64], new: &mut [bool]) -> Result<()>;
+    fn insert(&self, probes: Probes<'_>, new: &mut [bool]) -> Result<()>;
     fn save(&self, path: &Path) -> Result<(), bloomgate::Error>;
     fn describe(&self) -> Report;
 
+    fn contains_keys(&self, keys: Keys<'_>, answers: &mut [bool]) {
+        with_probes(keys, self.seed(), |probes| self.contains(probes, answers));
+    }
+
     /// Returns how many keys were certainly new.
-    fn insert(&self, hashes: &[u64]) -> Result<u64> {
-        let mut new = vec![false; hashes.len()];
-        self.insert_each(hashes, &mut new)?;
+    fn insert_keys(&self, keys: Keys<'_>) -> Result<u64> {
+        let mut new = vec![false; keys.len()];
+        with_probes(keys, self.seed(), |probes| self.insert(probes, &mut new))?;
         Ok(new.iter().filter(|&&new| new).count() as u64)
+    }
+}
+
+fn with_probes<T>(keys: Keys<'_>, seed: Seed, with: impl FnOnce(Probes<'_>) -> T) -> T {
+    match keys {
+        Keys::Bytes(keys) => with(Probes::Text(keys, seed)),
+        integers => with(Probes::Hashes(&hashes(integers, seed))),
     }
 }
 
@@ -87,12 +99,12 @@ impl<K: Key + ?Sized, S: AnyStore> Stored for Keyed<K, S> {
         self.raw().stats()
     }
 
-    fn contains(&self, hashes: &[u64], answers: &mut [bool]) {
-        store::contains(self.raw(), hashes, answers);
+    fn contains(&self, probes: Probes<'_>, answers: &mut [bool]) {
+        store::contains(self.raw(), probes, answers);
     }
 
-    fn insert_each(&self, hashes: &[u64], new: &mut [bool]) -> Result<()> {
-        self.raw().add(hashes, new)
+    fn insert(&self, probes: Probes<'_>, new: &mut [bool]) -> Result<()> {
+        store::add(self.raw(), probes, new)
     }
 
     fn save(&self, path: &Path) -> Result<(), bloomgate::Error> {

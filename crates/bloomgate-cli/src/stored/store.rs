@@ -2,33 +2,58 @@
 
 use anyhow::{Result, ensure};
 use bloomgate::raw::{Deletable, Fixed, Growing, Insert, Persist, Sliding, Store};
-use bloomgate::{Key, Keyed};
+use bloomgate::{Key, KeyKind, Keyed, Seed};
 
 use crate::report::Report;
 use crate::units::show_size;
 
 pub trait AnyStore: Persist {
     /// Sets `new[i]` to whether key `i` was certainly new.
-    fn add(&self, hashes: &[u64], new: &mut [bool]) -> Result<()>;
+    fn add<Q>(&self, keys: &[Q], hash: impl Fn(&Q) -> u64, new: &mut [bool]) -> Result<()>;
 
     /// Adds the facts that only this kind has.
     fn describe<K: Key + ?Sized>(_filter: &Keyed<K, Self>, _report: &mut Report) {}
 }
 
-// These two are generic over the store alone, so the probes are compiled once for all key types.
-
-pub fn contains(store: &impl Store, hashes: &[u64], answers: &mut [bool]) {
-    store.contains_hashes(hashes, |&hash| hash, answers);
+/// Keys on their way into a probe.
+#[derive(Clone, Copy)]
+pub enum Probes<'a> {
+    Hashes(&'a [u64]),
+    /// Text is slow enough to hash that it pays to do so while the probes wait for memory.
+    Text(&'a [&'a [u8]], Seed),
 }
 
-fn insert(store: &impl Insert, hashes: &[u64], new: &mut [bool]) -> Result<()> {
-    store.insert_hashes(hashes, |&hash| hash, move |at, is_new| new[at] = is_new);
+// These two are generic over the store alone, so the probes are compiled once for all key types.
+
+pub fn contains(store: &impl Store, probes: Probes<'_>, answers: &mut [bool]) {
+    match probes {
+        Probes::Hashes(hashes) => store.contains_hashes(hashes, |&hash| hash, answers),
+        Probes::Text(keys, seed) => {
+            store.contains_hashes(keys, move |key| <[u8]>::hash(key, seed), answers)
+        }
+    }
+}
+
+pub fn add(store: &impl AnyStore, probes: Probes<'_>, new: &mut [bool]) -> Result<()> {
+    match probes {
+        Probes::Hashes(hashes) => store.add(hashes, |&hash| hash, new),
+        Probes::Text(keys, seed) => store.add(keys, move |key| <[u8]>::hash(key, seed), new),
+    }
+}
+
+fn insert<Q>(
+    store: &impl Insert,
+    keys: &[Q],
+    hash: impl Fn(&Q) -> u64,
+    new: &mut [bool],
+) -> Result<()> {
+    store.insert_hashes(keys, hash, move |at, is_new| new[at] = is_new);
     Ok(())
 }
 
 impl AnyStore for Fixed {
-    fn add(&self, hashes: &[u64], new: &mut [bool]) -> Result<()> {
-        insert(self, hashes, new)
+    fn add<Q>(&self, keys: &[Q], hash: impl Fn(&Q) -> u64, new: &mut [bool]) -> Result<()> {
+        insert(self, keys, hash, new)
     }
 
     fn describe<K: Key + ?Sized>(filter: &Keyed<K, Self>, report: &mut Report) {
@@ -41,14 +66,14 @@ impl AnyStore for Fixed {
 }
 
 impl AnyStore for Sliding {
-    fn add(&self, hashes: &[u64], new: &mut [bool]) -> Result<()> {
-        insert(self, hashes, new)
+    fn add<Q>(&self, keys: &[Q], hash: impl Fn(&Q) -> u64, new: &mut [bool]) -> Result<()> {
+        insert(self, keys, hash, new)
     }
 }
 
 impl AnyStore for Growing {
-    fn add(&self, hashes: &[u64], new: &mut [bool]) -> Result<()> {
-        insert(self, hashes, new)
+    fn add<Q>(&self, keys: &[Q], hash: impl Fn(&Q) -> u64, new: &mut [bool]) -> Result<()> {
+        insert(self, keys, hash, new)
     }
 
     fn describe<K: Key + ?Sized>(filter: &Keyed<K, Self>, report: &mut Report) {
@@ -62,9 +87,10 @@ impl AnyStore for Growing {
 
 impl AnyStore for Deletable {
     /// Every key adds a copy, so that each insert can be undone by one removal.
-    fn add(&self, hashes: &[u64], new: &mut [bool]) -> Result<()> {
+    fn add<Q>(&self, keys: &[Q], hash: impl Fn(&Q) -> u64, new: &mut [bool]) -> Result<()> {
         // The queries also bring each key's buckets into the cache.
-        contains(self, hashes, new);
+        let hashes: Vec<_> = keys.iter().map(hash).collect();
+        contains(self, Probes::Hashes(&hashes), new);
         new.iter_mut().for_each(|new| *new = !*new);
         ensure!(
             hashes.iter().all(|&hash| self.try_insert_hash(hash)),

@@ -9,9 +9,10 @@ use bloomgate::{DeletableFilter, Filter, GrowingFilter, Key};
 
 use crate::distinct::Distinct;
 use crate::input::{Input, Purpose, Tally};
+use crate::keys::Keys;
 use crate::report;
 use crate::spool::Spool;
-use crate::stored::{self, Destination, Settings, Size, Stored, with_key_type};
+use crate::stored::{self, Destination, Probes, Settings, Size, Stored, with_key_type};
 use crate::units::show_count;
 
 /// Build a filter from keys
@@ -85,8 +86,8 @@ impl Args {
 
     fn fill(&self) -> Result<Built> {
         let (filter, new) = (self.create(self.size)?, AtomicU64::new(0));
-        let tally = self.read(|hashes| {
-            new.fetch_add(filter.insert(hashes)?, Relaxed);
+        let tally = self.read(|keys| {
+            new.fetch_add(filter.insert_keys(keys)?, Relaxed);
             Ok(())
         })?;
         Ok(Built {
@@ -103,9 +104,10 @@ impl Args {
             ..self.size
         })?;
         let (spool, distinct) = (Spool::new(destination.folder()), Distinct::new());
-        let tally = self.read(|hashes| {
-            distinct.count(hashes);
-            spool.push(hashes)
+        let tally = self.read(|keys| {
+            let hashes = stored::hashes(keys, self.settings.seed);
+            distinct.count(&hashes);
+            spool.push(&hashes)
         })?;
         let keys = if self.deletable {
             distinct.total()
@@ -119,7 +121,7 @@ impl Args {
             ..self.size
         })?;
         spool.replay(self.input.threads(), |hashes| {
-            filter.insert(hashes).map(drop)
+            filter.insert(Probes::Hashes(hashes), &mut vec![false; hashes.len()])
         })?;
         Ok(Built {
             filter,
@@ -128,13 +130,11 @@ impl Args {
         })
     }
 
-    fn read(&self, each: impl Fn(&[u64]) -> Result<()> + Sync) -> Result<Tally> {
-        let Settings { key_type, seed, .. } = self.settings;
-        self.input.read(key_type, Purpose::Keys, |batch, _| {
-            batch
-                .spellings()
-                .try_for_each(|keys| each(&stored::hashes(keys, seed)))
-        })
+    fn read(&self, each: impl Fn(Keys<'_>) -> Result<()> + Sync) -> Result<Tally> {
+        self.input
+            .read(self.settings.key_type, Purpose::Keys, |batch, _| {
+                batch.spellings().try_for_each(&each)
+            })
     }
 
     fn create(&self, size: Size) -> Result<Box<dyn Stored>> {

@@ -12,7 +12,7 @@ use bloomgate::Stats;
 use crate::input::{Input, Purpose, Tally};
 use crate::opened;
 use crate::report::{self, Report};
-use crate::stored::{self, Stored};
+use crate::stored::{self, Probes, Stored};
 use crate::units::{show_count, show_share};
 
 /// Check a filter's checksum, its keys and its false-positive rate
@@ -92,7 +92,7 @@ impl Args {
         self.input
             .read(filter.key_type()?, Purpose::Answers, |batch, turn| {
                 let answers = opened::answers(batch, |keys, answers| {
-                    filter.contains(&stored::hashes(keys, filter.seed()), answers);
+                    filter.contains_keys(keys, answers);
                     Ok(())
                 })?;
                 if let Some(at) = answers.iter().position(|maybe| !maybe) {
@@ -119,7 +119,7 @@ fn probe(filter: &dyn Stored, rate: f64) -> (u64, u64) {
     let mut false_positives = 0;
     for _ in 0..batches {
         hashes.fill_with(|| random.u64(..));
-        filter.contains(&hashes, &mut answers);
+        filter.contains(Probes::Hashes(&hashes), &mut answers);
         false_positives += answers.iter().filter(|&&maybe| maybe).count() as u64;
     }
     (batches * BATCH as u64, false_positives)

@@ -23,8 +23,8 @@ use seen::Seen;
 
 /// Print the first occurrence of each record, in input order
 ///
-/// A false positive drops a unique record. At the default rate that happens to fewer than one
-/// record in ten million; where none may be lost, use `sort -u`. The filter grows as it must. One
+/// A false positive drops a unique record. By default that happens to about one
+/// record in a billion; where none may be lost, use `sort -u`. The filter grows as it must. One
 /// that cannot, because of --window or --memory, stops the command once it is full.
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -37,9 +37,9 @@ pub struct Args {
     #[arg(short = 'n', long, value_name = "KEYS", value_parser = units::count)]
     capacity: Option<u64>,
 
-    /// The highest chance that a false positive drops a unique record
-    #[arg(short = 'p', long, default_value = "1e-7", value_parser = units::rate)]
-    rate: f64,
+    /// The highest chance of dropping a unique record [default: 1e-9, or 1e-7 if the size is known]
+    #[arg(short = 'p', long, value_parser = units::rate)]
+    rate: Option<f64>,
 
     /// The most memory that the filter may take, such as 1GiB
     #[arg(long, value_name = "SIZE", value_parser = units::size)]
@@ -61,6 +61,9 @@ pub struct Args {
     input: Input,
 }
 
+const RATE: f64 = 1e-9;
+/// A filter that need not grow spends an eighth of its rate, and that only on the last records.
+const SIZED_RATE: f64 = 1e-7;
 const DEFAULT_CAPACITY: u64 = 1_000_000;
 /// Files up to this size are counted first, since one layer is smaller and faster than several.
 const COUNTED_BYTES: u64 = 1 << 30;
@@ -108,7 +111,7 @@ impl Args {
         let (stats, key_type) = (filter.stats(), filter.key_type()?);
         let (rate, window) = (stats.target_rate, stats.window.map(|stats| stats.window));
         ensure!(
-            rate <= self.rate * 1.001,
+            rate <= self.rate.unwrap_or(SIZED_RATE) * 1.001,
             "it would drop up to {} of the unique records; pass -p {rate} to accept that",
             show_share(rate)
         );
@@ -128,29 +131,28 @@ impl Args {
     }
 
     fn create<K: Key + ?Sized + 'static>(&self) -> Result<Box<dyn Stored>> {
-        let size = |capacity| Size {
-            capacity,
-            rate: Some(self.rate),
-            memory: self.memory,
-        };
         // A memory limit settles the capacity, or where growth ends.
         let default = self.memory.is_none().then_some(DEFAULT_CAPACITY);
-        Ok(match self.window {
-            Some(window) => {
-                let builder = SlidingFilter::<K>::builder(window).ring(SLICES);
-                Box::new(size(self.capacity.or(default)).apply(builder).build()?)
-            }
-            None => {
-                let capacity = self
-                    .capacity
-                    .or_else(|| default.map(|default| self.count().unwrap_or(default)));
-                Box::new(
-                    size(capacity)
-                        .apply(GrowingFilter::<K>::builder())
-                        .build()?,
-                )
-            }
-        })
+        let size = |capacity: Option<u64>, rate| Size {
+            capacity: capacity.or(default),
+            rate: self.rate.or(Some(rate)),
+            memory: self.memory,
+        };
+        if let Some(window) = self.window {
+            let builder = SlidingFilter::<K>::builder(window).ring(SLICES);
+            return Ok(Box::new(size(self.capacity, RATE).apply(builder).build()?));
+        }
+        let capacity = self.capacity.or_else(|| default.and_then(|_| self.count()));
+        let rate = if capacity.is_some() && self.state.is_none() {
+            SIZED_RATE
+        } else {
+            RATE
+        };
+        Ok(Box::new(
+            size(capacity, rate)
+                .apply(GrowingFilter::<K>::builder())
+                .build()?,
+        ))
     }
 
     /// A bound on the distinct keys, if one is cheap to get. The real read reports any fault.
