@@ -38,25 +38,22 @@ fn lines(data: &Data) {
     race.add("check", time(format!("check -c f.bf {input}")));
     race.add("print", time(format!("check f.bf {input}")));
     let builder = || fastbloom::BloomFilter::with_false_pos(0.01);
-    race.add("default", || {
-        per_item(count, || {
-            line_loop(builder().expected_items(count), data.open(&input))
-        })
-    });
-    race.add("loop", || {
-        let builder = builder().hasher(foldhash::fast::FixedState::default());
-        per_item(count, || {
-            line_loop(builder.expected_items(count), data.open(&input))
-        })
-    });
     let times = race.run(3);
+    // The peers take up to half a minute each, so they run once.
+    let plain = per_item(count, || {
+        line_loop(builder().expected_items(count), data.open(&input))
+    });
+    let folded = builder().hasher(foldhash::fast::FixedState::default());
+    let folded = per_item(count, || {
+        line_loop(folded.expected_items(count), data.open(&input))
+    });
     heading("100M lines");
     let peer = "`BufRead::lines` into fastbloom";
     row(
         "`build -n`",
         times["build"],
         peer,
-        times["default"],
+        plain,
         Target::Faster(10.0),
     );
     let peer = "the same, with foldhash";
@@ -64,10 +61,10 @@ fn lines(data: &Data) {
         "`build -n`",
         times["build"],
         peer,
-        times["loop"],
+        folded,
         Target::Faster(10.0),
     );
-    row("`build`", times["sized"], peer, times["loop"], Target::None);
+    row("`build`", times["sized"], peer, folded, Target::None);
     row(
         "`check -c`",
         times["check"],

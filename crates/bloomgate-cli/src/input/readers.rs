@@ -147,10 +147,7 @@ impl Reader {
     fn read(&self, path: &Path) -> Result<()> {
         match source::open(path, &self.progress)? {
             Source::Text(head, rest) => text::read(self, path, head, rest),
-            Source::Parquet(None) => parquet::read(self, path, &source::name(path), true),
-            Source::Parquet(Some(copy)) => {
-                parquet::read(self, copy.path(), &source::name(path), false)
-            }
+            Source::Parquet(copy) => parquet::read(self, path, copy.as_ref()),
         }
     }
 

@@ -9,7 +9,6 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use indicatif::ProgressBar;
-use tempfile::NamedTempFile;
 
 use crate::parse::Charset;
 
@@ -19,7 +18,7 @@ pub enum Source {
     /// The first few bytes, and the rest.
     Text(Vec<u8>, Stream),
     /// Parquet is read from its end, so one that is not a plain file comes with a copy that is.
-    Parquet(Option<NamedTempFile>),
+    Parquet(Option<File>),
 }
 
 const BUFFER: usize = 128 << 10;
@@ -63,7 +62,7 @@ pub fn open(path: &Path, progress: &ProgressBar) -> Result<Source> {
                 return Ok(Source::Parquet(None));
             }
             [b'P', b'A', b'R', b'1' | b'E', 0x15, ..] => {
-                let mut copy = NamedTempFile::new()?;
+                let mut copy = tempfile::tempfile()?;
                 io::copy(&mut whole(head, stream), &mut copy)?;
                 return Ok(Source::Parquet(Some(copy)));
             }

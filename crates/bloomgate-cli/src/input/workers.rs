@@ -1,9 +1,10 @@
 //! The workers that parse chunks, and the order in which their results come out.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use bumpalo::Bump;
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
 
@@ -75,7 +76,7 @@ impl Crew {
                 recv(chunks) -> message => message,
             };
             let Ok((number, chunk)) = message else { return };
-            let result = chunk.and_then(|chunk| match chunk.buffer.is_oversized() {
+            let handle = |chunk: Chunk| match chunk.buffer.is_oversized() {
                 true => self.handle(
                     number,
                     &chunk,
@@ -83,7 +84,10 @@ impl Crew {
                     each,
                 ),
                 false => self.handle(number, &chunk, &arena, each),
-            });
+            };
+            // A panic must end the turn too, or the other workers would wait for it forever.
+            let result = catch_unwind(AssertUnwindSafe(|| chunk.and_then(handle)));
+            let result = result.unwrap_or_else(|_| Err(anyhow!("a worker crashed")));
             arena.reset();
             self.finish(number, result);
         }

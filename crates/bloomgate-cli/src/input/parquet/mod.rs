@@ -1,27 +1,28 @@
 //! Parquet, written out as chunks of CSV so that one parser and one set of rules serve all tables.
 
+mod values;
+
 use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, Once};
 use std::{panic, thread};
 
-use anyhow::{Context, Result, anyhow, bail};
-use parquet::basic::{ConvertedType, LogicalType, Type as Physical};
+use anyhow::{Context, Result, anyhow};
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::record::Field;
 use parquet::schema::types::{Type, TypePtr};
 
+use self::values::{is_binary_key, write_field, write_value};
 use super::Purpose;
 use super::chunk::{Chunk, Origin};
 use super::readers::Reader;
+use super::source;
 use crate::parse::{Charset, Dialect, Layout, Parser, Table, choose_columns};
 
 const THREAD: &str = "parquet";
 const DAMAGED: &str = "the Parquet file is truncated or damaged";
 
-/// Decodes row groups on `reader.lanes` threads. A copy has had its bytes counted as progress.
-pub fn read(reader: &Reader, path: &Path, name: &str, is_original: bool) -> Result<()> {
+/// Decodes the row groups of the file at `path` on several threads, or those of its `copy` on one.
+pub fn read(reader: &Reader, path: &Path, copy: Option<&File>) -> Result<()> {
     // The library panics on some damaged files. Here that is an error like any other.
     static QUIET: Once = Once::new();
     QUIET.call_once(|| {
@@ -32,14 +33,26 @@ pub fn read(reader: &Reader, path: &Path, name: &str, is_original: bool) -> Resu
             }
         }));
     });
+    // The library seeks, so lanes cannot share a handle, and a nameless copy has only one.
+    let lanes = if copy.is_some() { 1 } else { reader.lanes };
+    let read_lane = |lane| {
+        let file = copy.map_or_else(|| File::open(path), File::try_clone)?;
+        // A copy's bytes were counted as it was made.
+        let advance = |bytes| reader.progress.inc(if copy.is_some() { 0 } else { bytes });
+        read_groups(
+            reader,
+            file,
+            &source::name(path),
+            |group| group % lanes == lane,
+            advance,
+        )
+    };
     thread::scope(|scope| {
         let spawn = |lane| {
             let builder = thread::Builder::new().name(THREAD.to_owned());
-            builder.spawn_scoped(scope, move || {
-                read_lane(reader, path, name, lane, is_original)
-            })
+            builder.spawn_scoped(scope, move || read_lane(lane))
         };
-        let lanes: Vec<_> = (0..reader.lanes).map(spawn).collect();
+        let lanes: Vec<_> = (0..lanes).map(spawn).collect();
         let join = |lane: std::io::Result<thread::ScopedJoinHandle<Result<()>>>| {
             lane?
                 .join()
@@ -55,20 +68,16 @@ pub fn read(reader: &Reader, path: &Path, name: &str, is_original: bool) -> Resu
     })
 }
 
-fn read_lane(
+fn read_groups(
     reader: &Reader,
-    path: &Path,
+    file: File,
     name: &str,
-    lane: usize,
-    is_original: bool,
+    is_mine: impl Fn(usize) -> bool,
+    advance: impl Fn(u64),
 ) -> Result<()> {
-    // A handle of its own, because the library seeks.
-    let file = SerializedFileReader::new(File::open(path)?).context(DAMAGED)?;
+    let file = SerializedFileReader::new(file).context(DAMAGED)?;
     let schema = file.metadata().file_metadata().schema();
     let (origin, fields) = plan(reader, schema, name)?;
-    let projection = Type::group_type_builder(schema.name())
-        .with_fields(fields.clone())
-        .build()?;
     let empty = |place| {
         let mut buffer = reader.pool.lend();
         buffer.bytes.clear();
@@ -91,20 +100,25 @@ fn read_lane(
     for (index, group) in file.metadata().row_groups().iter().enumerate() {
         let mut row_number = next_group_starts;
         next_group_starts = row_number.saturating_add(group.num_rows().unsigned_abs());
-        if index % reader.lanes != lane {
+        if !is_mine(index) {
             continue;
         }
         let size = group.compressed_size().unsigned_abs();
         let group = file.get_row_group(index).context(DAMAGED)?;
         let mut chunk = empty(row_number);
-        for row in group
-            .get_row_iter(Some(projection.clone()))
-            .context(DAMAGED)?
-        {
-            let row = row.with_context(|| format!("row {row_number}: {DAMAGED}"))?;
+        let columns = fields.iter().map(|field| values::read(&*group, field));
+        let mut columns = columns.collect::<Result<Vec<_>>>().context(DAMAGED)?;
+        while row_number < next_group_starts {
             let out = &mut chunk.buffer.bytes;
-            for ((_, value), field) in row.get_column_iter().zip(&fields) {
-                write_value(out, value, field)?;
+            for (column, field) in columns.iter_mut().zip(&fields) {
+                let value = column
+                    .next()
+                    .unwrap_or_else(|| Err(anyhow!("a column ends early")));
+                write_value(
+                    out,
+                    &value.with_context(|| format!("row {row_number}: {DAMAGED}"))?,
+                    field,
+                )?;
                 out.push(b',');
             }
             out.pop();
@@ -115,7 +129,7 @@ fn read_lane(
             }
         }
         send(chunk)?;
-        reader.progress.inc(if is_original { size } else { 0 });
+        advance(size);
     }
     Ok(())
 }
@@ -164,69 +178,4 @@ fn plan(reader: &Reader, schema: &Type, name: &str) -> Result<(Arc<Origin>, Vec<
         Arc::new(origin),
         read.iter().map(|&column| all[column].clone()).collect(),
     ))
-}
-
-/// Whether the column holds bytes that are not text. Refuses one with no single spelling.
-fn is_binary_key(field: &Type) -> Result<bool> {
-    use ConvertedType as C;
-    let info = field.get_basic_info();
-    if field.is_primitive() {
-        match (
-            field.get_physical_type(),
-            info.converted_type(),
-            info.logical_type_ref(),
-        ) {
-            (_, C::NONE, Some(LogicalType::Uuid)) => return Ok(false),
-            (Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY, C::NONE, None) => {
-                return Ok(true);
-            }
-            (Physical::BOOLEAN | Physical::INT32 | Physical::INT64, C::NONE, None)
-            | (_, C::UTF8 | C::ENUM | C::DATE, _)
-            | (_, C::INT_8 | C::INT_16 | C::INT_32 | C::INT_64, _)
-            | (_, C::UINT_8 | C::UINT_16 | C::UINT_32 | C::UINT_64, _) => return Ok(false),
-            (_, C::DECIMAL, _) if field.get_scale() == 0 => return Ok(false),
-            _ => {}
-        }
-    }
-    bail!(
-        "the values of column `{}` have no one spelling as keys; export them as strings or integers",
-        field.name()
-    )
-}
-
-fn write_value(out: &mut Vec<u8>, value: &Field, field: &Type) -> Result<()> {
-    let is_uuid = || field.get_basic_info().logical_type_ref() == Some(&LogicalType::Uuid);
-    match value {
-        Field::Null => {}
-        Field::Str(text) => write_field(out, text.as_bytes()),
-        Field::Bytes(bytes) if is_uuid() => {
-            for (at, byte) in bytes.data().iter().enumerate() {
-                let dash = if matches!(at, 4 | 6 | 8 | 10) {
-                    "-"
-                } else {
-                    ""
-                };
-                write!(out, "{dash}{byte:02x}")?;
-            }
-        }
-        Field::Bytes(bytes) => write_field(out, bytes.data()),
-        Field::Long(number) => write!(out, "{number}")?,
-        Field::Decimal(_) => write!(out, "{}", value.to_string().trim_end_matches('.'))?,
-        _ => write_field(out, value.to_string().as_bytes()),
-    }
-    Ok(())
-}
-
-fn write_field(out: &mut Vec<u8>, value: &[u8]) {
-    if !value
-        .iter()
-        .any(|byte| matches!(byte, b',' | b'"' | b'\r' | b'\n'))
-    {
-        return out.extend_from_slice(value);
-    }
-    out.push(b'"');
-    for &byte in value {
-        out.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'"')));
-    }
-    out.push(b'"');
 }
