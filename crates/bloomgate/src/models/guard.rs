@@ -9,7 +9,7 @@ use loom::thread::spawn;
 use super::check;
 use crate::guard::{Expiry, Guard, Guardable, InProcess, Trust};
 use crate::sync::AtomicBool;
-use crate::sync::Ordering::{AcqRel, Acquire, Release};
+use crate::sync::Ordering::{Acquire, Release};
 use crate::{DeletableFilter, Filter, Keyed, ManualClock, SlidingFilter};
 
 const KEY: u64 = 1;
@@ -185,20 +185,26 @@ fn a_late_write_is_never_between_its_pin_and_its_new_mark() {
 }
 
 #[test]
-fn a_delete_beside_a_rebuild_and_a_new_insert_keeps_the_new_row() {
-    check(3, || {
+fn a_delete_takes_no_copy_from_a_filter_that_never_held_its_row() {
+    fn filter() -> DeletableFilter<u64> {
+        DeletableFilter::new(1, 0.01).unwrap()
+    }
+    check(4, || {
         let table = Table::new(Guard::new(InProcess::sole_writer()).audit_one_in(0));
-        let filter = || DeletableFilter::new(1, 0.01).unwrap();
         table.rebuild(filter());
         table.write();
-        let delete: fn(&Table<_>) = |table| {
-            let delete = || Ok::<_, Infallible>(table.row.swap(false, AcqRel));
-            table.guard.delete(&KEY, delete).unwrap();
+        let mut other = None;
+        let delete = || {
+            table.row.store(false, Release);
+            let table = Arc::clone(&table);
+            other = Some(spawn(move || {
+                table.rebuild(filter());
+                table.write();
+            }));
+            Ok::<_, Infallible>(true)
         };
-        race(&table, &[delete], |table| {
-            table.rebuild(filter());
-            table.write();
-        });
+        table.guard.delete(&KEY, delete).unwrap();
+        other.unwrap().join().unwrap();
         table.check_read();
         assert_eq!(table.guard.stats().bypassed, 0);
     });

@@ -66,8 +66,7 @@ pub struct SqliteConnection(rusqlite::Connection);
 impl SqliteConnection {
     pub fn open(path: &Path) -> Result<Self> {
         let connection = rusqlite::Connection::open(path)?;
-        // The database at its fastest: mapped into memory, and never waiting for the disk.
-        connection.pragma_update(None, "mmap_size", i32::MAX)?;
+        // No `mmap_size`: each write would make every other connection map the file again.
         connection.pragma_update(None, "synchronous", "OFF")?;
         Ok(Self(connection))
     }
