@@ -1,5 +1,6 @@
 //! What a guard costs beside a bare filter, and what it saves in front of PostgreSQL.
 
+use std::cell::RefCell;
 use std::convert::Infallible;
 use std::hint::black_box;
 use std::pin::pin;
@@ -139,19 +140,20 @@ fn on_postgres(name: &str) {
     for statement in ["ALTER TABLE rows ADD PRIMARY KEY (id)", "VACUUM ANALYZE"] {
         client.batch_execute(statement).unwrap();
     }
-    let readers = || {
-        [(); CONNECTIONS].map(|()| {
-            let mut client = server.connect();
-            let get = client.prepare("SELECT value FROM rows WHERE id = $1");
-            Reader(client, get.unwrap())
-        })
-    };
+    let readers = &RefCell::new([(); CONNECTIONS].map(|()| {
+        let mut client = server.connect();
+        let get = client.prepare("SELECT value FROM rows WHERE id = $1");
+        Reader(client, get.unwrap())
+    }));
 
     let (filter, guard) = load(&members);
     let requests = keys::queries(100_000, ROWS, 0.2, keys::random);
     let mut survivors = requests.clone();
     survivors.retain(|key| filter.contains(key));
-    let (count, present) = (requests.len(), serve(&mut readers(), &requests, None));
+    let (count, present) = (
+        requests.len(),
+        serve(&mut *readers.borrow_mut(), &requests, None),
+    );
 
     let mut race = Race::new(name);
     for (way, keys, guard) in [
@@ -159,14 +161,13 @@ fn on_postgres(name: &str) {
         ("guarded", &requests, Some(&guard)),
         ("survivors only", &survivors, None),
     ] {
-        let mut readers = readers();
         race.add(way, move || {
             per_item(count, || {
-                assert_eq!(serve(&mut readers, keys, guard), present)
+                assert_eq!(serve(&mut *readers.borrow_mut(), keys, guard), present)
             })
         });
     }
-    let times = race.run(9);
+    let times = race.run(21);
 
     heading(name);
     for (way, target) in [("unguarded", 4.0), ("survivors only", 0.9)] {

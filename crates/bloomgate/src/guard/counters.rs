@@ -25,7 +25,7 @@ const EVENTS: usize = Event::LateWrite as usize + 1;
 
 /// One thread's counts. Only that thread writes them, so it needs no locked instruction.
 #[derive(Default)]
-struct Tally {
+pub(super) struct Tally {
     /// The count of skipped reads at which the next audit is due.
     audit_at: AtomicU64,
     counts: [AtomicU64; EVENTS],
@@ -38,7 +38,7 @@ impl Tally {
     }
 
     #[inline]
-    fn bump(&self, event: Event) {
+    pub(super) fn bump(&self, event: Event) {
         self.counts[event as usize].store(self.get(event) + 1, Relaxed);
     }
 }
@@ -63,8 +63,7 @@ impl Counters {
 
     /// Counts an "absent" answer as skipped and returns true, unless it is due for an audit.
     #[inline(always)]
-    pub(super) fn skip(&self) -> bool {
-        let tally = self.tally();
+    pub(super) fn skip(&self, tally: &Tally) -> bool {
         if tally.get(Event::Skipped) == tally.audit_at.load(Relaxed) {
             self.begin_audit(tally);
             return false;
@@ -77,8 +76,9 @@ impl Counters {
         self.tallies.iter().map(|tally| tally.get(event)).sum()
     }
 
+    /// This thread's tally. It must not be kept across an `await`.
     #[inline(always)]
-    fn tally(&self) -> &Tally {
+    pub(super) fn tally(&self) -> &Tally {
         match self.tallies.get() {
             Some(tally) => tally,
             None => self.register_thread(),

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use super::counters::Event;
+use super::counters::{Event, Tally};
 use super::{Answer, AsyncBackend, Backend, BatchError, BlockingBackend, Guard};
 
 /// Why a key goes to the loader.
@@ -124,17 +124,23 @@ impl<B: Backend> Guard<B> {
     /// Counts an answer. `None` means that the read is skipped.
     #[inline(always)]
     fn admit(&self, answer: Answer) -> Option<Reason> {
+        self.admit_on(self.counters.tally(), answer)
+    }
+
+    #[inline(always)]
+    fn admit_on(&self, tally: &Tally, answer: Answer) -> Option<Reason> {
         let (event, reason) = match answer {
-            Answer::Absent => return (!self.counters.skip()).then_some(Reason::Audit),
+            Answer::Absent => return (!self.counters.skip(tally)).then_some(Reason::Audit),
             Answer::Maybe => (Event::Passed, Reason::Maybe),
             Answer::Unknown => (Event::Unknown, Reason::Unknown),
         };
-        self.counters.count(event);
+        tally.bump(event);
         Some(reason)
     }
 
     fn admit_batch(&self, answers: &[Answer]) -> Survivors {
-        let admit = |(at, &answer)| Some((at, self.admit(answer)?));
+        let tally = self.counters.tally();
+        let admit = |(at, &answer)| Some((at, self.admit_on(tally, answer)?));
         Survivors {
             batch_len: answers.len(),
             reasons: answers.iter().enumerate().filter_map(admit).collect(),

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use loom::thread::spawn;
+use loom::thread::{spawn, yield_now};
 
 use super::check;
 use crate::guard::{Expiry, Guard, Guardable, InProcess, Trust};
@@ -73,6 +73,29 @@ fn race<T: Send + Sync + 'static>(shared: &Arc<T>, others: &[fn(&T)], main: impl
     for thread in threads {
         thread.join().unwrap();
     }
+}
+
+/// Runs `model` with a database that takes ever longer to answer. A swap yields while it waits for
+/// readers and loom then runs the other thread, so only a slow one is still unanswered afterwards.
+fn with_a_slow_database(model: fn(&dyn Fn())) {
+    for yields in 0..8 {
+        check(3, move || model(&|| (0..yields).for_each(|_| yield_now())));
+    }
+}
+
+#[test]
+fn a_write_may_commit_after_the_scan_and_the_swap() {
+    with_a_slow_database(|wait| {
+        let table = unloaded(0);
+        table.rebuild(filter());
+        race(&table, &[|table| table.rebuild(filter())], |table| {
+            let write = table.guard.begin_write(&[KEY]).unwrap();
+            wait();
+            table.commit().unwrap();
+            write.committed();
+        });
+        table.check_read();
+    });
 }
 
 #[test]
@@ -189,7 +212,7 @@ fn a_delete_takes_no_copy_from_a_filter_that_never_held_its_row() {
     fn filter() -> DeletableFilter<u64> {
         DeletableFilter::new(1, 0.01).unwrap()
     }
-    check(4, || {
+    with_a_slow_database(|wait| {
         let table = Table::new(Guard::new(InProcess::sole_writer()).audit_one_in(0));
         table.rebuild(filter());
         table.write();
@@ -201,6 +224,7 @@ fn a_delete_takes_no_copy_from_a_filter_that_never_held_its_row() {
                 table.rebuild(filter());
                 table.write();
             }));
+            wait();
             Ok::<_, Infallible>(true)
         };
         table.guard.delete(&KEY, delete).unwrap();

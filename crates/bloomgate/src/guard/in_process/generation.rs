@@ -11,7 +11,7 @@ use crate::sync::Ordering::Relaxed;
 use crate::{KeyKind, Keyed};
 
 /// How many keys of a batch are probed at once.
-pub(super) const CHUNK: usize = 1024;
+pub(super) const CHUNK: usize = 512;
 
 pub(super) struct Generation<K: ?Sized, S> {
     pub(super) filter: Keyed<K, S>,
