@@ -33,7 +33,7 @@ impl Table {
 
     /// The instructions that the table probes with.
     pub fn backend(&self) -> Backend {
-        self.probed.backend()
+        self.kernel().backend()
     }
 
     /// Forces a backend. Fails if this CPU cannot run it.
@@ -77,6 +77,10 @@ impl Table {
     /// Zeroes every word. The caller sees to it that no query trusts what it reads meanwhile.
     pub(crate) fn clear(&self) {
         self.words().iter().for_each(|word| word.store(0, Relaxed));
+    }
+
+    pub(crate) fn kernel(&self) -> Kernel {
+        self.probed.kernel()
     }
 
     pub(crate) fn words(&self) -> &[AtomicU64] {

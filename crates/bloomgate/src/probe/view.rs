@@ -58,8 +58,8 @@ impl Probed {
         &self.words
     }
 
-    pub(crate) fn backend(&self) -> Backend {
-        self.kernel.backend()
+    pub(crate) fn kernel(&self) -> Kernel {
+        self.kernel
     }
 
     pub(crate) fn set_backend(&mut self, backend: Backend) -> Result<(), Error> {

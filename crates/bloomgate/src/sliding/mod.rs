@@ -43,6 +43,7 @@ pub type SlidingFilter<K> = Keyed<K, Sliding>;
 
 /// The store of a [`SlidingFilter`].
 pub struct Sliding {
+    generations: Generations,
     window: Arc<Window>,
     _rotator: Option<Rotator>,
 }
@@ -81,11 +82,12 @@ impl Driver {
             Self::OwnThread | Self::Caller => Box::new(Monotonic(Instant::now())),
             Self::CallerWith(clock) => clock,
         };
-        let window = Arc::new(Window::new(generations, scheme, clock, elapsed));
+        let window = Arc::new(Window::new(generations.clone(), scheme, clock, elapsed));
         let rotator = own_thread
             .then(|| Rotator::start(Arc::clone(&window)))
             .transpose()?;
         Ok(Sliding {
+            generations,
             window,
             _rotator: rotator,
         })
@@ -132,7 +134,7 @@ impl<K: KeyKind + ?Sized> SlidingFilter<K> {
 
     /// How many rotations have ended.
     pub fn rotations(&self) -> u64 {
-        self.store.window.generations.rotations()
+        self.store.generations.rotations()
     }
 
     /// The time until [`rotate_if_due`](Self::rotate_if_due) next has work.
@@ -173,7 +175,7 @@ impl Build for Sliding {
         let plan = scheme.plan(settings)?;
         let tables = (0..scheme.generations()).map(|_| settings.table(plan));
         options.driver.start(
-            Generations::new(tables.collect::<Result<_, _>>()?, 0),
+            Generations::new(tables.collect::<Result<_, _>>()?, 0)?,
             scheme,
             0,
         )
@@ -183,12 +185,12 @@ impl Build for Sliding {
 impl Store for Sliding {
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        self.window.generations.contains(hash)
+        self.generations.contains(hash)
     }
 
     #[inline]
     fn contains_hashes<Q>(&self, keys: &[Q], hash: impl Fn(&Q) -> u64, answers: &mut [bool]) {
-        self.window.generations.contains_each(keys, hash, answers);
+        self.generations.contains_each(keys, hash, answers);
     }
 
     fn stats(&self) -> Stats {
@@ -199,7 +201,7 @@ impl Store for Sliding {
 impl Insert for Sliding {
     #[inline(always)]
     fn insert_hash(&self, hash: u64) -> bool {
-        self.window.generations.insert(hash)
+        self.generations.insert(hash)
     }
 
     #[inline]
@@ -209,7 +211,7 @@ impl Insert for Sliding {
         hash: impl Fn(&Q) -> u64,
         report: impl FnMut(usize, bool),
     ) {
-        self.window.generations.insert_each(keys, hash, report);
+        self.generations.insert_each(keys, hash, report);
     }
 }
 

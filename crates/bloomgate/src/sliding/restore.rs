@@ -91,7 +91,7 @@ impl Persist for Sliding {
     const KIND: Kind = Kind::Sliding;
 
     fn with_parts<R>(&self, write: impl FnOnce(Parts<'_>) -> R) -> R {
-        let (scheme, generations) = (self.window.scheme, &self.window.generations);
+        let (scheme, generations) = (self.window.scheme, &self.generations);
         self.window.without_rotation(|elapsed| {
             let mut parts = Parts::default();
             parts.fields.extend([
@@ -122,7 +122,7 @@ fn restore(loaded: &mut Loaded, driver: Driver, ageing: Ageing) -> Result<Slidin
         return Err(SnapshotError::Invalid("impossible state of the window").into());
     }
     let tables = (0..scheme.generations()).map(|_| loaded.table());
-    let generations = Generations::new(tables.collect::<Result<_, _>>()?, rotations);
+    let generations = Generations::new(tables.collect::<Result<_, _>>()?, rotations)?;
 
     let on_disk = match ageing {
         Ageing::By(time) => nanos(time),

@@ -32,7 +32,7 @@ pub struct WindowStats {
 }
 
 pub(super) struct Window {
-    pub(super) generations: Generations,
+    generations: Generations,
     pub(super) scheme: Scheme,
     clock: Box<dyn Clock>,
     /// Held by a rotation or a save. Inserts and queries never take it.
@@ -118,17 +118,7 @@ impl Window {
             .collect();
         let (capacity, target_rate) = self.scheme.promise(tables[0].plan());
         let overfull_slices = each.iter().filter(|stats| stats.overfull).count() as u32;
-        let mut whole = each[0].clone();
-        whole.bytes *= tables.len() as u64;
-        whole.capacity = capacity;
-        whole.target_rate = target_rate;
-        whole.fill = each.iter().map(|stats| stats.fill).fold(0.0, f64::max);
-        whole.estimated_keys = each.iter().map(|stats| stats.estimated_keys).sum();
-        whole.estimated_rate = each
-            .iter()
-            .fold(0.0, |any, stats| any + (1.0 - any) * stats.estimated_rate);
-        whole.overfull = overfull_slices > 0;
-        whole.window = Some(WindowStats {
+        let window = Some(WindowStats {
             window: self.scheme.window(),
             max_age: self.scheme.max_age(),
             ring_slices: self.scheme.ring_slices(),
@@ -137,6 +127,13 @@ impl Window {
             overdue: self.overdue(nanos(self.clock.now())),
             overfull_slices,
         });
-        whole
+        let bytes = tables[0].plan().bytes() * tables.len() as u64;
+        Stats {
+            bytes,
+            capacity,
+            target_rate,
+            window,
+            ..Stats::of_union(&each)
+        }
     }
 }
