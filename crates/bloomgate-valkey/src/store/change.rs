@@ -23,6 +23,7 @@ pub(super) fn install(part: &Part, manifest: &Manifest) -> Cmd {
 impl Store {
     /// Starts a generation that takes every insert from now on, in place of any other next one.
     pub async fn begin(&self, plan: Plan) -> Result<Generation> {
+        self.check_room(&self.manifest(), &plan).await?;
         let next = self
             .retrying(|from| async move {
                 let next = Generation::new(from.spare_bank(), plan, Origin::Upload);

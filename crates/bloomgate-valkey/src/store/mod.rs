@@ -7,6 +7,7 @@ mod part;
 mod pending;
 mod read;
 mod reset;
+mod room;
 mod transfer;
 mod write;
 
@@ -255,6 +256,7 @@ fn words_in(bytes: &[u8]) -> impl Iterator<Item = u64> {
         .map(|&hash| u64::from_le_bytes(hash))
 }
 
-fn bytes_of(hashes: impl IntoIterator<Item = u64>) -> Vec<u8> {
-    hashes.into_iter().flat_map(u64::to_le_bytes).collect()
+fn bytes_of(words: impl IntoIterator<Item = u64>) -> Vec<u8> {
+    let words: Vec<_> = words.into_iter().map(u64::to_le_bytes).collect();
+    words.into_flattened()
 }

@@ -1,6 +1,5 @@
 //! One part of a filter: the keys that share a cluster slot, and the script that guards them.
 
-use std::fmt::Write;
 use std::net::SocketAddr;
 
 use redis::{Cmd, FromRedisValue, Pipeline, Value, from_redis_value};
@@ -74,11 +73,9 @@ impl Part {
     }
 
     pub fn chunk_key(&self, bank: u8, number: u64) -> String {
-        let mut key = String::with_capacity(self.state_key.len() + 12);
-        key.push_str(&self.prefix);
-        write!(key, "bits{bank}:{number}:").expect("a string takes any text");
-        key.push_str(&self.name);
-        key
+        let (mut bank_digits, mut digits) = (itoa::Buffer::new(), itoa::Buffer::new());
+        let (bank, number) = (bank_digits.format(bank), digits.format(number));
+        [&self.prefix, "bits", bank, ":", number, ":", &self.name].concat()
     }
 
     pub fn scratch_key(&self) -> String {

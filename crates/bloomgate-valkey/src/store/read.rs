@@ -44,7 +44,12 @@ impl Store {
             .iter()
             .map(|&hash| manifest.place(&current, hash))
             .collect();
-        let mut reads = vec![Pipeline::new(); manifest.parts.len()];
+        let share = places.len().div_ceil(manifest.parts.len()) + 1;
+        let mut reads: Vec<_> = manifest
+            .parts
+            .iter()
+            .map(|_| Pipeline::with_capacity(share))
+            .collect();
         for place in &places {
             let key = self
                 .member(manifest, place.member)

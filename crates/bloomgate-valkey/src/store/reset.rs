@@ -34,6 +34,7 @@ impl Store {
                 parts: self.one_part_per_primary().await?,
                 ..wanted.clone()
             };
+            self.check_room(&wanted, &wanted.plan).await?;
             return self
                 .reset(&wanted, &root, origin, FormerPrimary::ShutOut)
                 .await;

@@ -105,7 +105,8 @@ fn a_full_server_refuses_writes_and_still_answers() {
     fleet.endures();
 
     node.run::<()>(&["CONFIG", "SET", "maxmemory", "16mb"]);
-    assert!(message(fleet.rebuild_through(&client, 100_000_000)).contains("OOM"));
+    assert!(message(fleet.rebuild_through(&client, 100_000_000)).contains("limit is 16777216"));
+    assert!(message(fleet.rebuild_through(&client, 11_500_000)).contains("OOM"));
     assert_eq!(keys_of_kind(&node, "bits").len(), 3);
     fleet.keeps_answering();
 }

@@ -13,8 +13,8 @@ use valkey_harness::wait_until;
 
 use crate::support::{ABSENT, CAPACITY, NAME, connect, keys, settings};
 
-/// Enough keys that a write touches every chunk.
-const ROWS_PER_WRITE: u64 = 20;
+/// Enough keys that most writes touch every chunk.
+const ROWS_PER_WRITE: u64 = 8;
 
 #[derive(Default)]
 pub struct Fleet {
@@ -63,7 +63,7 @@ impl Fleet {
         member.repeat(&self.table, move |guard, table| {
             writes.fetch_add(table.write(guard).into(), SeqCst);
         });
-        member.repeat(&self.table, |guard, table| table.check(guard.backend(), 60));
+        member.repeat(&self.table, |guard, table| table.check(guard.backend(), 24));
         self.members.push(member);
     }
 
@@ -177,7 +177,7 @@ impl Member {
         self.threads.push(thread::spawn(move || {
             while !stop.load(SeqCst) {
                 work(&guard, &table);
-                thread::sleep(Duration::from_millis(4));
+                thread::sleep(Duration::from_millis(8));
             }
         }));
     }

@@ -1,12 +1,17 @@
 //! Rebuilds, replacement and union.
 
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
+use std::time::Duration;
+
 use bloomgate::{Filter, Seed};
 use bloomgate_valkey::blocking::RemoteFilter;
 use bloomgate_valkey::{Damage, Error};
-use valkey_harness::Node;
+use tokio::runtime::Builder;
+use valkey_harness::{Cluster, Node};
 
 use crate::fleet::Fleet;
-use crate::relay::Relay;
 use crate::support::*;
 
 #[test]
@@ -47,39 +52,59 @@ fn rebuilds_under_writers_lose_nothing() {
     fleet.keeps_answering();
 }
 
-#[test]
-#[ignore = "starts a server"]
-fn a_publication_cut_at_any_point_leaves_the_whole_old_or_the_whole_new_filter() {
-    let node = Node::start();
-    let relay = Relay::to(&node);
-    let reader = create(&node.url(), &settings().lease(std::time::Duration::ZERO));
+/// Stops a publication after each of its requests in turn, as a crash would.
+fn readers_see_the_whole_old_or_the_whole_new_filter(url: &str) {
+    let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+    let reader = create(url, &settings().lease(Duration::ZERO));
     let (old, new) = (local(CAPACITY, 0..300), local(CAPACITY + 100_000, 300..600));
-    let (mut saw_old, mut saw_new) = (false, false);
-    for reads in 0.. {
+    let mut saw_old = false;
+    for polls in 1.. {
         reader.replace(&old).unwrap();
-        relay.cut_after(i64::MAX);
-        let publisher = open(&relay.url());
-        relay.cut_after(reads);
-        let published = publisher.replace(&new).is_ok();
+        let behind = open(url);
+        let published = runtime.block_on(async {
+            let server = bloomgate_valkey::Server::connect(url).await.unwrap();
+            let publisher = bloomgate_valkey::RemoteFilter::open(&server, NAME)
+                .await
+                .unwrap();
+            let mut publication = pin!(publisher.replace(&new));
+            let mut left = polls;
+            poll_fn(|context| {
+                left -= 1;
+                match publication.as_mut().poll(context) {
+                    Poll::Pending if left == 0 => Poll::Ready(false),
+                    progress => progress.map(Result::unwrap).map(|()| true),
+                }
+            })
+            .await
+        });
 
-        reader.insert_batch(&keys(1000..1050)).unwrap();
-        assert_eq!(present(&open(&node.url()), 1000..1050), 50);
+        open(url).insert_batch(&keys(1000..1020)).unwrap();
+        assert_eq!(present(&behind, 1000..1020), 20);
+        reader.insert_batch(&keys(1020..1040)).unwrap();
+        assert_eq!(present(&open(url), 1000..1040), 40);
         let answers = reader.contains_batch(&keys(0..600)).unwrap();
         let is_new = answers[300];
-        assert!(
-            answers
-                .iter()
-                .enumerate()
-                .all(|(key, &maybe)| maybe == (is_new == (key >= 300)))
-        );
+        assert_eq!(answers, [[!is_new; 300], [is_new; 300]].concat());
         if published {
-            assert!(is_new);
-            break;
+            assert!(is_new && saw_old);
+            return;
         }
-        (saw_old, saw_new) = (saw_old || !is_new, saw_new || is_new);
+        saw_old |= !is_new;
     }
-    assert!(saw_old && saw_new);
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn a_publication_may_stop_at_any_point() {
+    let node = Node::start();
+    readers_see_the_whole_old_or_the_whole_new_filter(&node.url());
     assert_eq!(keys_of_kind(&node, "bits").len(), 4);
+}
+
+#[test]
+#[ignore = "starts servers"]
+fn a_publication_may_stop_at_any_point_in_a_cluster() {
+    readers_see_the_whole_old_or_the_whole_new_filter(&Cluster::start().url());
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::thread;
 use std::time::Duration;
 
@@ -15,22 +15,17 @@ pub struct Relay {
     state: Arc<State>,
 }
 
+#[derive(Default)]
 struct State {
     frozen: AtomicBool,
     closed: AtomicBool,
-    /// The reads from clients that are still passed on.
-    allowance: AtomicI64,
 }
 
 impl Relay {
     pub fn to(node: &Node) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
-        let state = Arc::new(State {
-            frozen: false.into(),
-            closed: false.into(),
-            allowance: i64::MAX.into(),
-        });
+        let state = Arc::<State>::default();
         let (shared, target) = (state.clone(), node.port());
         thread::spawn(move || {
             for client in listener
@@ -45,9 +40,8 @@ impl Relay {
                     client.try_clone().unwrap(),
                     server.try_clone().unwrap(),
                     shared.clone(),
-                    1,
                 );
-                pass_on(server, client, shared.clone(), 0);
+                pass_on(server, client, shared.clone());
             }
         });
         Self { port, state }
@@ -61,14 +55,9 @@ impl Relay {
     pub fn freeze(&self, frozen: bool) {
         self.state.frozen.store(frozen, SeqCst);
     }
-
-    /// Cuts every connection after this many more reads from clients.
-    pub fn cut_after(&self, reads: i64) {
-        self.state.allowance.store(reads, SeqCst);
-    }
 }
 
-fn pass_on(mut from: TcpStream, mut to: TcpStream, state: Arc<State>, cost: i64) {
+fn pass_on(mut from: TcpStream, mut to: TcpStream, state: Arc<State>) {
     to.set_nodelay(true).unwrap();
     thread::spawn(move || {
         let mut buffer = vec![0; 1 << 18];
@@ -76,9 +65,7 @@ fn pass_on(mut from: TcpStream, mut to: TcpStream, state: Arc<State>, cost: i64)
             while state.frozen.load(SeqCst) && !state.closed.load(SeqCst) {
                 thread::sleep(Duration::from_millis(1));
             }
-            if state.allowance.fetch_sub(cost, SeqCst) < cost
-                || to.write_all(&buffer[..length]).is_err()
-            {
+            if to.write_all(&buffer[..length]).is_err() {
                 break;
             }
         }

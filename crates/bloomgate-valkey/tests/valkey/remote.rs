@@ -116,6 +116,7 @@ fn impossible_settings_are_refused_before_anything_is_stored() {
             NAME,
             Settings::new(u64::MAX, 0.01).window(Duration::from_secs(1)),
         ),
+        ("needs", NAME, Settings::new(10_000_000_000_000, 0.01)),
         ("layout", NAME, Settings::with_plan(classic)),
         ("window", NAME, settings().window(Duration::ZERO)),
         ("window", NAME, settings().window(Duration::MAX)),
