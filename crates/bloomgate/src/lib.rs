@@ -12,7 +12,23 @@
 //! # Ok::<(), bloomgate::Error>(())
 //! ```
 //!
-//! Every filter type is a [`Keyed`] over another store, so they all have the same calls.
+//! | Type | For |
+//! |---|---|
+//! | [`Filter`] | A known number of keys |
+//! | [`SlidingFilter`] | Keys that age out |
+//! | [`GrowingFilter`] | An unknown number of keys |
+//! | [`DeletableFilter`] | Keys that are removed one by one |
+//! | [`FrozenFilter`], [`FrozenSet`] | A filter per immutable file |
+//! | [`ReloadableFilter`], [`RebuildableFilter`] | A filter that is replaced while in use |
+//! | [`guard::Guard`] | Skipping a database's reads, in step with its writes |
+//!
+//! The filter types are each a [`Keyed`] over another store, so the calls that they share are
+//! documented there.
+//!
+//! # Features
+//!
+//! - `rayon`, on by default: the `par_*` calls.
+//! - `metrics`: exports a guard's numbers through the `metrics` crate.
 
 pub mod guard;
 

@@ -1,4 +1,26 @@
-#![doc = include_str!("../../../../docs/guard.md")]
+//! Skips database reads for keys that are certainly absent, and keeps the filter true to the
+//! database through writes, failures and rebuilds. It is tied to no driver or runtime.
+//!
+//! ```
+//! use std::collections::HashMap;
+//! use std::convert::Infallible;
+//!
+//! use bloomgate::Filter;
+//! use bloomgate::guard::{Guard, InProcess};
+//!
+//! let mut table = HashMap::from([(1, "ada")]);
+//! let guard = Guard::new(InProcess::<u64>::sole_writer());
+//! guard.rebuild(Filter::new(1_000, 0.01)?, |rebuild| {
+//!     table.keys().for_each(|key| rebuild.add(key));
+//!     Ok::<_, Infallible>(())
+//! })?;
+//!
+//! guard.write(&2, || Ok::<_, Infallible>(table.insert(2, "bob")))?;
+//! assert_eq!(guard.get(&2, || Ok::<_, Infallible>(table.get(&2)))?, Some(&"bob"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The manual's `docs/guard.md` covers failed writes, snapshots, the audit and the metrics.
 
 mod backend;
 mod counters;
