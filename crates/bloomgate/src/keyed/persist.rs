@@ -1,9 +1,7 @@
 //! Saving and loading, for filters of stable keys.
 
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
-
-use atomic_write_file::AtomicWriteFile;
+use std::io::{Read, Write};
+use std::path::Path;
 
 use super::Keyed;
 use crate::raw::Persist;
@@ -21,9 +19,7 @@ impl<K: Key + ?Sized, S: Persist> Keyed<K, S> {
 
     /// [`save`](Self::save) with another label or position than the filter's own.
     pub fn save_as(&self, path: impl AsRef<Path>, provenance: &Provenance) -> Result<(), Error> {
-        let mut file = AtomicWriteFile::open(destination(path.as_ref())?)?;
-        self.write_as(&mut file, provenance)?;
-        Ok(file.commit()?)
+        snapshot::replace_file(path.as_ref(), |file| self.write_as(file, provenance))
     }
 
     /// Streams the bytes that [`save`](Self::save) would write. It needs no buffered writer.
@@ -76,17 +72,5 @@ impl<K: Key + ?Sized, S: Persist> Keyed<K, S> {
             header.info.seed,
             header.info.provenance,
         ))
-    }
-}
-
-/// A save ends in a rename, which would replace a link or a device and not write through it.
-fn destination(path: &Path) -> io::Result<PathBuf> {
-    match path.canonicalize() {
-        Ok(target) if target.is_file() => Ok(target),
-        Ok(_) => Err(io::Error::other(format!(
-            "{} is not a regular file",
-            path.display()
-        ))),
-        Err(_) => Ok(path.into()),
     }
 }

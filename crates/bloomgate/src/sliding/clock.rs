@@ -9,7 +9,7 @@ use crate::sync::Ordering::Relaxed;
 /// Only rotations, statistics and saves read it. A clock that stops or steps back delays expiry. One
 /// that steps forward is believed, so do not use the wall clock.
 pub trait Clock: Send + Sync + 'static {
-    /// The time since any fixed start, up to 584 years.
+    /// The time since any fixed start, up to 584 years. Zero means that it is not set yet.
     fn now(&self) -> Duration;
 }
 
@@ -18,7 +18,8 @@ pub(super) struct Monotonic(pub(super) Instant);
 
 impl Clock for Monotonic {
     fn now(&self) -> Duration {
-        self.0.elapsed()
+        // Zero would say that the clock has not been set.
+        self.0.elapsed() + Duration::from_nanos(1)
     }
 }
 

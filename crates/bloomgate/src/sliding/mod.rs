@@ -22,6 +22,7 @@ pub use window::WindowStats;
 
 use crate::builder::Settings;
 use crate::raw::{Build, Insert, Store};
+use crate::words::Words;
 use crate::{Builder, Error, KeyKind, Keyed, Stats};
 
 /// A filter whose keys age out.
@@ -75,7 +76,7 @@ impl Driver {
         self,
         generations: Generations,
         scheme: Scheme,
-        elapsed: u64,
+        elapsed: Option<u64>,
     ) -> Result<Sliding, Error> {
         let own_thread = matches!(self, Self::OwnThread);
         let clock = match self {
@@ -173,11 +174,13 @@ impl Build for Sliding {
     fn build(settings: &Settings, options: Options) -> Result<Self, Error> {
         let scheme = Scheme::new(options.window, options.ring_slices)?;
         let plan = scheme.plan(settings)?;
+        // The system may grant each table and not have the memory for all, so ask for all first.
+        Words::untouched(plan.words() * u64::from(scheme.generations()))?;
         let tables = (0..scheme.generations()).map(|_| settings.table(plan));
         options.driver.start(
             Generations::new(tables.collect::<Result<_, _>>()?, 0)?,
             scheme,
-            0,
+            None,
         )
     }
 }

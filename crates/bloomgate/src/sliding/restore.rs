@@ -47,7 +47,8 @@ impl<K: Key + ?Sized> Restore<K> {
         self
     }
 
-    /// As [`Builder::clock`](crate::Builder::clock).
+    /// As [`Builder::clock`](crate::Builder::clock). If the clock is still at zero, the keys go on
+    /// ageing from the first time that `rotate_if_due` finds it set.
     pub fn clock(self, clock: impl Clock) -> Self {
         Self {
             driver: Driver::CallerWith(Box::new(clock)),
@@ -134,7 +135,7 @@ fn restore(loaded: &mut Loaded, driver: Driver, ageing: Ageing) -> Result<Slidin
     for _ in 0..(elapsed / scheme.period()).min(scheme.generations().into()) {
         generations.rotate();
     }
-    driver.start(generations, scheme, elapsed % scheme.period())
+    driver.start(generations, scheme, Some(elapsed % scheme.period()))
 }
 
 fn unix_nanos() -> Option<u64> {

@@ -9,7 +9,7 @@ use super::scheme::Scheme;
 use crate::Stats;
 use crate::raw::{Store, Table};
 use crate::sync::Ordering::Relaxed;
-use crate::sync::{AtomicU64, Mutex, lock};
+use crate::sync::{AtomicBool, AtomicU64, Mutex, lock};
 
 /// The part of [`Stats`] that only a sliding filter has.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,51 +40,74 @@ pub(super) struct Window {
     /// The clock's reading, in nanoseconds, from which the next rotation may start. Written under
     /// `maintenance`; a reader without it gets a hint.
     due: AtomicU64,
+    /// `due` is not yet a reading, but a time to count from the next reading above zero.
+    waiting_for_clock: AtomicBool,
     late_rotations: AtomicU64,
 }
 
 impl Window {
-    /// `elapsed` is the part of the current period, in nanoseconds, that has already passed.
+    /// A restored window has `elapsed` nanoseconds of its period behind it.
     pub(super) fn new(
         generations: Generations,
         scheme: Scheme,
         clock: Box<dyn Clock>,
-        elapsed: u64,
+        elapsed: Option<u64>,
     ) -> Self {
-        let due = nanos(clock.now()).saturating_add(scheme.period().saturating_sub(elapsed));
+        let now = nanos(clock.now());
+        let due = now.saturating_add(scheme.period().saturating_sub(elapsed.unwrap_or(0)));
         Self {
             generations,
             scheme,
             clock,
             maintenance: Mutex::new(()),
             due: AtomicU64::new(due),
+            // A clock at zero has not been set yet, and its jump to the first event is not age.
+            waiting_for_clock: AtomicBool::new(now == 0 && elapsed.is_some()),
             late_rotations: AtomicU64::new(0),
         }
     }
 
     pub(super) fn until_due(&self) -> Duration {
-        Duration::from_nanos(self.due.load(Relaxed)).saturating_sub(self.clock.now())
+        let now = if self.waiting_for_clock.load(Relaxed) {
+            Duration::ZERO
+        } else {
+            self.clock.now()
+        };
+        Duration::from_nanos(self.due.load(Relaxed)).saturating_sub(now)
     }
 
     pub(super) fn rotate_if_due(&self) -> bool {
-        if !self.is_due() {
+        if !self.waiting_for_clock.load(Relaxed) && !self.is_due() {
             return false;
         }
         let _turn = lock(&self.maintenance);
+        if self.waiting_for_clock.load(Relaxed) {
+            self.start_counting();
+            return false;
+        }
         // Another rotator may have had the turn first.
         if !self.is_due() {
             return false;
         }
-        self.generations.rotate();
         // A late rotation is never caught up: writers went on meanwhile, so the newest table has
-        // taken every write only from now on.
-        let now = nanos(self.clock.now());
-        if !self.overdue(now).is_zero() {
+        // taken every write only from the end of this one. That holds even if the clock panics.
+        let was_due = self.due.load(Relaxed);
+        self.waiting_for_clock.store(true, Relaxed);
+        self.due.store(self.scheme.period(), Relaxed);
+        self.generations.rotate();
+        if self.start_counting().saturating_sub(was_due) > self.scheme.slack() {
             self.late_rotations.fetch_add(1, Relaxed);
         }
-        self.due
-            .store(now.saturating_add(self.scheme.period()), Relaxed);
         true
+    }
+
+    /// Turns `due` into a reading of the clock, and returns the time now.
+    fn start_counting(&self) -> u64 {
+        let now = nanos(self.clock.now());
+        self.due
+            .store(now.saturating_add(self.due.load(Relaxed)), Relaxed);
+        self.waiting_for_clock.store(now == 0, Relaxed);
+        now
     }
 
     /// A clock at the end of its range has stopped, and must not make every call rotate.
@@ -93,13 +116,10 @@ impl Window {
         due < u64::MAX && nanos(self.clock.now()) >= due
     }
 
-    fn overdue(&self, now: u64) -> Duration {
-        let behind = now.saturating_sub(self.due.load(Relaxed));
-        Duration::from_nanos(if behind > self.scheme.slack() {
-            behind
-        } else {
-            0
-        })
+    fn overdue(&self) -> Duration {
+        let behind = nanos(self.clock.now()).saturating_sub(self.due.load(Relaxed));
+        let late = behind > self.scheme.slack() && !self.waiting_for_clock.load(Relaxed);
+        Duration::from_nanos(if late { behind } else { 0 })
     }
 
     /// Holds off rotations while `work` runs, and tells it how much of the period has passed.
@@ -124,7 +144,7 @@ impl Window {
             ring_slices: self.scheme.ring_slices(),
             rotations: self.generations.rotations(),
             late_rotations: self.late_rotations.load(Relaxed),
-            overdue: self.overdue(nanos(self.clock.now())),
+            overdue: self.overdue(),
             overfull_slices,
         });
         let bytes = tables[0].plan().bytes() * tables.len() as u64;

@@ -2,6 +2,7 @@
 //! Each filter type decides only what its header fields and sections mean.
 
 mod body;
+mod file;
 mod header;
 mod in_place;
 mod parts;
@@ -11,6 +12,7 @@ use std::path::Path;
 use std::{fmt, io};
 
 pub(crate) use body::{read_body, write};
+pub(crate) use file::replace_file;
 pub(crate) use header::Header;
 pub(crate) use parts::{Loaded, Parts};
 

@@ -96,3 +96,23 @@ fn a_save_beside_writers_holds_every_earlier_insert() {
         }
     });
 }
+
+#[test]
+fn of_saves_that_overlap_the_older_never_replaces_the_newer() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, filter) = (
+        folder.path().join("keys.bf"),
+        Filter::<u64>::new(1_000, 1e-6).unwrap(),
+    );
+    let insert_and_save = |first: u64| {
+        for key in first..first + 15 {
+            filter.insert(&key);
+            filter.save(&path).unwrap();
+            let saved = Filter::<u64>::load(&path).unwrap();
+            assert!((first..=key).all(|key| saved.contains(&key)));
+        }
+    };
+    thread::scope(|scope| {
+        [0, 100, 200, 300].map(|first| _ = scope.spawn(move || insert_and_save(first)))
+    });
+}

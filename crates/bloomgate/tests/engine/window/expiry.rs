@@ -1,6 +1,8 @@
 //! The window's guarantee, on a manual clock.
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -115,5 +117,34 @@ fn a_clock_that_steps_back_or_runs_out_only_delays_expiry() {
         *time.lock().unwrap() = now;
         (0..3).for_each(|_| _ = filter.rotate_if_due());
         assert!(filter.contains(&7) && filter.rotations() == rotations);
+    }
+}
+
+/// Panics at one reading, and otherwise reads one window.
+struct Faulty(Arc<AtomicI32>);
+
+impl Clock for Faulty {
+    fn now(&self) -> Duration {
+        match self.0.fetch_sub(1, Relaxed) {
+            i32::MAX => Duration::ZERO,
+            0 => panic!("the clock failed"),
+            _ => WINDOW,
+        }
+    }
+}
+
+#[test]
+fn a_clock_that_panics_causes_no_second_rotation() {
+    for fails_at in 0..4 {
+        let countdown = Arc::new(AtomicI32::new(i32::MAX));
+        let filter = builder(WINDOW, None)
+            .capacity(10)
+            .clock(Faulty(countdown.clone()))
+            .build()
+            .unwrap();
+        filter.insert(&7);
+        countdown.store(fails_at, Relaxed);
+        (0..4).for_each(|_| _ = catch_unwind(AssertUnwindSafe(|| filter.rotate_if_due())));
+        assert!(filter.contains(&7) && filter.rotations() == 1);
     }
 }

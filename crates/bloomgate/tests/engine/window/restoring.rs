@@ -7,6 +7,7 @@ use super::{SCHEMES, WINDOW, builder, exact, pass};
 fn reloaded(filter: &SlidingFilter<u64>, on_disk: Duration) -> (SlidingFilter<u64>, ManualClock) {
     let (mut bytes, clock) = (Vec::new(), ManualClock::new());
     filter.write_to(&mut bytes).unwrap();
+    clock.advance(WINDOW);
     let restore = SlidingFilter::restore()
         .clock(clock.clone())
         .aged_by(on_disk);
@@ -80,4 +81,25 @@ fn time_on_disk_counts_only_when_asked() {
             ..
         })
     ));
+}
+
+#[test]
+fn the_jump_to_the_first_event_after_a_load_is_not_age() {
+    for ring in SCHEMES {
+        let (filter, clock) = exact(ring);
+        filter.insert(&7);
+        pass(&filter, &clock, WINDOW);
+        let (mut bytes, clock) = (Vec::new(), ManualClock::new());
+        filter.write_to(&mut bytes).unwrap();
+        let copy = SlidingFilter::<u64>::restore()
+            .clock(clock.clone())
+            .read_from(&bytes[..])
+            .unwrap();
+        assert!(!copy.rotate_if_due());
+        clock.advance_to(1_000_000 * WINDOW);
+        assert!(!copy.rotate_if_due() && copy.contains(&7));
+        assert_eq!(copy.until_rotation(), filter.until_rotation());
+        pass(&copy, &clock, WINDOW);
+        assert!(!copy.contains(&7));
+    }
 }
