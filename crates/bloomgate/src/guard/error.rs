@@ -17,6 +17,9 @@ pub enum GuardError {
     /// A snapshot was not saved by a guard.
     #[error("the snapshot records no position to catch up from; rebuild from a scan instead")]
     NoPosition,
+    /// The guard has been distrusted, and a snapshot may date from between the bypass and the alarm.
+    #[error("a write has bypassed the guard, so a snapshot may lack rows; rebuild from a scan")]
+    Bypassed,
     /// The filter may lack rows, so a snapshot of it would too.
     #[error("the filter is not loaded, is distrusted or is too full to save; rebuild it first")]
     Incomplete,

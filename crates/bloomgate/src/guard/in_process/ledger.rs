@@ -25,6 +25,13 @@ struct Write<K: KeyKind<Key: ToOwned> + ?Sized> {
     began_under: Option<u64>,
 }
 
+/// Where a new generation gets its older rows from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    Scan,
+    Snapshot,
+}
+
 pub(super) struct Serving<K: ?Sized, S> {
     pub(super) generation: Arc<Generation<K, S>>,
     pub(super) since: Instant,
@@ -38,6 +45,8 @@ pub(super) struct Ledger<K: KeyKind<Key: ToOwned> + ?Sized, S> {
     /// The last number given to a write or a generation.
     numbered: u64,
     saves_running: usize,
+    /// Whether a filter has ever been distrusted. No rebuild clears it, as none mends a snapshot.
+    bypassed: bool,
 }
 
 impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Ledger<K, S> {
@@ -48,10 +57,11 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Ledger<K, S> {
             unsettled: BTreeMap::new(),
             numbered: 0,
             saves_running: 0,
+            bypassed: false,
         }
     }
 
-    pub(super) fn live(&self) -> impl Iterator<Item = &Arc<Generation<K, S>>> {
+    fn live(&self) -> impl Iterator<Item = &Arc<Generation<K, S>>> {
         let serving = self.serving.iter().map(|serving| &serving.generation);
         serving.chain(&self.next)
     }
@@ -94,10 +104,20 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Ledger<K, S> {
         }
     }
 
+    pub(super) fn distrust(&mut self) {
+        self.bypassed = true;
+        // A rebuild under way may have scanned past the bypassing writes.
+        self.live().for_each(|generation| generation.distrust());
+    }
+
     pub(super) fn begin_rebuild(
         &mut self,
         filter: Keyed<K, S>,
+        source: Source,
     ) -> Result<Arc<Generation<K, S>>, GuardError> {
+        if self.bypassed && source == Source::Snapshot {
+            return Err(GuardError::Bypassed);
+        }
         if self.next.is_some() {
             return Err(GuardError::RebuildInProgress);
         }

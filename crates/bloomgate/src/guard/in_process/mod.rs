@@ -70,8 +70,7 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Backend for InProcess<K, S
     }
 
     fn distrust(&self) {
-        // A rebuild under way may have scanned past the bypassing writes.
-        (self.ledger().live()).for_each(|generation| generation.distrust());
+        self.ledger().distrust();
     }
 
     fn status(&self) -> FilterStatus {

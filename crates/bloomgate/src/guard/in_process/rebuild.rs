@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::generation::Generation;
+use super::ledger::Source;
 use super::{Guardable, InProcess};
 use crate::guard::{Guard, GuardError, RebuildError};
 use crate::raw::Persist;
@@ -30,12 +31,13 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Guard<InProcess<K, S>> {
         if filter.stats().fill > 0.0 {
             return Err(GuardError::NotEmpty);
         }
-        self.begin(filter)
+        self.begin(filter, Source::Scan)
     }
 
     /// Catches up a snapshot that [`save`](Self::save) wrote, and puts it in service.
     ///
     /// `catch_up` gets the snapshot's position, and must add every row that committed after it.
+    /// A guard that has ever been distrusted refuses, since the snapshot may lack the same rows.
     pub fn restore<E>(
         &self,
         snapshot: Keyed<K, S>,
@@ -52,15 +54,15 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Guard<InProcess<K, S>> {
     ) -> Result<(String, Rebuild<'_, K, S>), GuardError> {
         let position = snapshot.provenance().position.clone();
         let position = position.ok_or(GuardError::NoPosition)?;
-        Ok((position, self.begin(snapshot)?))
+        Ok((position, self.begin(snapshot, Source::Snapshot)?))
     }
 
-    fn begin(&self, filter: Keyed<K, S>) -> Result<Rebuild<'_, K, S>, GuardError> {
+    fn begin(&self, filter: Keyed<K, S>, source: Source) -> Result<Rebuild<'_, K, S>, GuardError> {
         let backend = self.backend();
         if let Some(terms) = &backend.expiry {
             terms.check(&filter)?;
         }
-        let next = backend.ledger().begin_rebuild(filter)?;
+        let next = backend.ledger().begin_rebuild(filter, source)?;
         Ok(Rebuild { backend, next })
     }
 }

@@ -53,3 +53,26 @@ fn a_filter_that_may_lack_rows_is_not_saved() {
         assert!(matches!(saved, Err(GuardError::Incomplete)) && !path.exists());
     }
 }
+
+#[test]
+fn a_snapshot_from_before_the_alarm_does_not_clear_it() {
+    for rebuilt_since in [false, true] {
+        let folder = TempDir::new().unwrap();
+        let path = folder.path().join("keys.bf");
+        let table = Table::loaded([], 1);
+        table.commit(1);
+        table.guard.save(&path, "after 1").unwrap();
+        assert!(table.finds(1));
+        if rebuilt_since {
+            table.rebuild(filter());
+        }
+        let snapshot = Filter::load(&path).unwrap();
+        let restored = table.guard.restore(snapshot, |_, _| Ok::<_, ()>(()));
+        let unaudited = Table {
+            guard: table.guard.audit_one_in(0),
+            ..table
+        };
+        assert!(unaudited.finds(1));
+        assert!(restored.unwrap_err().to_string().contains("bypass"));
+    }
+}
