@@ -28,6 +28,7 @@ mod error;
 mod expiry;
 #[cfg(feature = "metrics")]
 mod export;
+mod in_doubt;
 mod in_process;
 mod read;
 mod stats;
@@ -43,7 +44,7 @@ pub use write::PendingWrite;
 use std::fmt;
 
 use counters::Counters;
-use write::InDoubt;
+use in_doubt::InDoubt;
 
 /// Stands in front of a database and answers "none" for keys that are certainly absent.
 ///
@@ -63,7 +64,7 @@ impl<B: Backend> Guard<B> {
         Self {
             backend,
             counters: Counters::new(Self::DEFAULT_AUDIT),
-            in_doubt: InDoubt::default(),
+            in_doubt: InDoubt::new(),
         }
     }
 

@@ -1,9 +1,7 @@
 //! Guarded writes: mark the filter, run the write, and remember it until it is settled.
 
 use std::borrow::Borrow;
-use std::collections::VecDeque;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use super::counters::Event;
@@ -158,35 +156,5 @@ impl<B: Backend> fmt::Debug for PendingWrite<'_, B> {
         f.debug_struct("PendingWrite")
             .field("deadline", &self.deadline)
             .finish_non_exhaustive()
-    }
-}
-
-/// Tickets of writes that nobody waits for any more, oldest first.
-pub(super) struct InDoubt<T>(Mutex<VecDeque<(Instant, T)>>);
-
-impl<T> Default for InDoubt<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T> InDoubt<T> {
-    pub(super) fn len(&self) -> usize {
-        self.lock().len()
-    }
-
-    fn push(&self, ticket: T) {
-        // The clock is read under the lock, which keeps the queue sorted.
-        self.lock().push_back((Instant::now(), ticket));
-    }
-
-    fn take_before(&self, instant: Instant) -> Vec<T> {
-        let mut queue = self.lock();
-        let older = queue.partition_point(|(failed, _)| *failed < instant);
-        queue.drain(..older).map(|(_, ticket)| ticket).collect()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, VecDeque<(Instant, T)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

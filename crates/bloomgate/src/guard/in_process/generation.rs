@@ -6,12 +6,10 @@ use std::time::Duration;
 use super::pins::Pins;
 use super::stores::{Guardable, Loss};
 use crate::guard::{Answer, FilterStatus, Trust};
+use crate::layers::CHUNK;
 use crate::sync::AtomicBool;
 use crate::sync::Ordering::Relaxed;
 use crate::{KeyKind, Keyed};
-
-/// How many keys of a batch are probed at once.
-pub(super) const CHUNK: usize = 512;
 
 pub(super) struct Generation<K: ?Sized, S> {
     pub(super) filter: Keyed<K, S>,

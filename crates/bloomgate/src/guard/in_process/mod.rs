@@ -19,11 +19,12 @@ use std::sync::Arc;
 
 use super::{Answer, AsyncBackend, Backend, BlockingBackend, Expiry, FilterStatus, Outcome};
 use crate::KeyKind;
+use crate::layers::CHUNK;
 use crate::raw::Fixed;
 use crate::swap::Swap;
 use crate::sync::{Mutex, MutexGuard, lock};
 use expiring::Terms;
-use generation::{CHUNK, Generation};
+use generation::Generation;
 use ledger::{Ledger, Ticket};
 
 /// A filter of `K` keys in this process, for a [`Guard`](super::Guard). `S` is its type's store.
