@@ -1,9 +1,11 @@
 //! What a guard needs from the filter behind it.
 
 use std::borrow::Borrow;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Expiry;
+use crate::raw::Store;
+use crate::{KeyKind, Keyed};
 
 /// What a filter knows about a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +16,17 @@ pub enum Answer {
     Maybe,
     /// The filter cannot vouch for itself, so the database must be asked.
     Unknown,
+}
+
+impl Answer {
+    /// The answer of a filter that is trusted.
+    #[inline(always)]
+    pub(super) fn of(maybe: bool) -> Self {
+        match maybe {
+            true => Self::Maybe,
+            false => Self::Absent,
+        }
+    }
 }
 
 /// How a write ended. In every case it can commit nothing more.
@@ -58,6 +71,28 @@ pub struct FilterStatus {
     pub age: Option<Duration>,
     /// Whether it holds more keys than its target rate allows.
     pub overfull: bool,
+}
+
+impl FilterStatus {
+    /// The status of a filter in this process that has served from `since` on.
+    pub(super) fn of<K: KeyKind + ?Sized>(
+        filter: &Keyed<K, impl Store>,
+        trusted: bool,
+        since: Instant,
+    ) -> Self {
+        let stats = filter.stats();
+        Self {
+            trust: match trusted {
+                true => Trust::Trusted,
+                false => Trust::Distrusted,
+            },
+            fill: stats.fill,
+            bytes: stats.bytes,
+            label: filter.label().to_owned(),
+            age: Some(since.elapsed()),
+            overfull: stats.overfull,
+        }
+    }
 }
 
 /// A filter that a [`Guard`](super::Guard) can stand on, in this process or elsewhere.

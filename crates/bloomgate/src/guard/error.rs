@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Expiry;
 
-/// A guard refused to load, rebuild or save a filter.
+/// A guard refused to load, rebuild, mark or save a filter.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum GuardError {
@@ -17,6 +17,14 @@ pub enum GuardError {
     /// A snapshot was not saved by a guard.
     #[error("the snapshot records no position to catch up from; rebuild from a scan instead")]
     NoPosition,
+    /// A snapshot of a table that changes was offered as the filter of rows that never do.
+    #[error(
+        "the snapshot records a position, so it may lack later rows; catch it up with `restore`"
+    )]
+    NotCaughtUp,
+    /// A frozen filter takes no key.
+    #[error("the filter is frozen, and takes no writes")]
+    ReadOnly,
     /// The guard has been distrusted, and a snapshot may date from between the bypass and the alarm.
     #[error("a write has bypassed the guard, so a snapshot may lack rows; rebuild from a scan")]
     Bypassed,

@@ -28,6 +28,7 @@ mod error;
 mod expiry;
 #[cfg(feature = "metrics")]
 mod export;
+mod immutable;
 mod in_doubt;
 mod in_process;
 mod read;
@@ -37,6 +38,7 @@ mod write;
 pub use backend::{Answer, AsyncBackend, Backend, BlockingBackend, FilterStatus, Outcome, Trust};
 pub use error::{BatchError, GuardError, RebuildError, WriteError};
 pub use expiry::Expiry;
+pub use immutable::Immutable;
 pub use in_process::{Guardable, InProcess, Lasting, Rebuild};
 pub use stats::GuardStats;
 pub use write::PendingWrite;

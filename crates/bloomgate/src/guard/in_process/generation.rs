@@ -1,11 +1,11 @@
 //! One filter's time under a guard, from the start of its rebuild until it is replaced.
 
 use std::borrow::Borrow;
-use std::time::Duration;
+use std::time::Instant;
 
 use super::pins::Pins;
 use super::stores::{Guardable, Loss};
-use crate::guard::{Answer, FilterStatus, Trust};
+use crate::guard::{Answer, FilterStatus};
 use crate::layers::CHUNK;
 use crate::sync::AtomicBool;
 use crate::sync::Ordering::Relaxed;
@@ -40,7 +40,7 @@ impl<K: KeyKind + ?Sized, S: Guardable> Generation<K, S> {
             return Answer::Unknown;
         }
         let hash = self.hash(key);
-        held(self.is_pinned(hash) || self.filter.store.contains_hash(hash))
+        Answer::of(self.is_pinned(hash) || self.filter.store.contains_hash(hash))
     }
 
     /// [`probe`](Self::probe) for at most [`CHUNK`] keys.
@@ -56,7 +56,7 @@ impl<K: KeyKind + ?Sized, S: Guardable> Generation<K, S> {
         }
         self.filter.contains_batch(keys, &mut found[..keys.len()]);
         for (answer, (pinned, found)) in answers.iter_mut().zip(pinned.iter().zip(&found)) {
-            *answer = held(pinned | found);
+            *answer = Answer::of(pinned | found);
         }
     }
 
@@ -107,19 +107,11 @@ impl<K: KeyKind + ?Sized, S: Guardable> Generation<K, S> {
         self.is_trusted() && !self.has_displaced_keys()
     }
 
-    pub(super) fn status(&self, age: Duration) -> FilterStatus {
-        let stats = self.filter.stats();
-        FilterStatus {
-            trust: match self.is_trusted() {
-                true => Trust::Trusted,
-                false => Trust::Distrusted,
-            },
-            fill: stats.fill,
-            bytes: stats.bytes + self.pins.bytes(),
-            label: self.filter.label().to_owned(),
-            age: Some(age),
-            overfull: stats.overfull || self.has_displaced_keys(),
-        }
+    pub(super) fn status(&self, since: Instant) -> FilterStatus {
+        let mut status = FilterStatus::of(&self.filter, self.is_trusted(), since);
+        status.bytes += self.pins.bytes();
+        status.overfull |= self.has_displaced_keys();
+        status
     }
 
     fn has_displaced_keys(&self) -> bool {
@@ -139,13 +131,5 @@ impl<K: KeyKind + ?Sized, S: Guardable> Generation<K, S> {
     #[inline(always)]
     fn hash(&self, key: &K::Key) -> u64 {
         K::hash(key, self.filter.seed())
-    }
-}
-
-#[inline(always)]
-fn held(maybe: bool) -> Answer {
-    match maybe {
-        true => Answer::Maybe,
-        false => Answer::Absent,
     }
 }

@@ -78,7 +78,7 @@ impl<K: KeyKind<Key: ToOwned> + ?Sized, S: Guardable> Backend for InProcess<K, S
         let serving = (self.ledger().serving.as_ref())
             .map(|serving| (Arc::clone(&serving.generation), serving.since));
         serving.map_or_else(FilterStatus::default, |(generation, since)| {
-            generation.status(since.elapsed())
+            generation.status(since)
         })
     }
 

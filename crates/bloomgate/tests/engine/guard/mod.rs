@@ -3,6 +3,7 @@
 mod audit;
 mod backend;
 mod deletable;
+mod frozen;
 mod reads;
 mod rebuild;
 mod sliding;
