@@ -68,14 +68,19 @@ impl Bench {
             .into_iter()
             .map(|entry| redis::from_redis_value::<Entry>(entry).unwrap());
         let ours = |words: &[Vec<u8>]| words.iter().any(|word| word.starts_with(b"bloomgate:"));
-        let micros = entries.filter(|entry| ours(&entry.3)).map(|entry| entry.2);
-        match micros.max() {
-            Some(micros) => println!(
-                "\nThe longest command took {:.1} ms (target: 5 ms).",
-                micros as f64 / 1e3
-            ),
-            None => println!("\nNo command took 0.5 ms (target: 5 ms)."),
-        }
+        let mut entries: Vec<_> = entries.filter(|entry| ours(&entry.3)).collect();
+        entries.sort_by_key(|entry| entry.2);
+        let Some((_, _, micros, words, ..)) = entries.last() else {
+            return println!("\nNo command took 0.5 ms (target: 5 ms).");
+        };
+
+        println!(
+            "\nThe longest command, {}, took {:.1} ms. {} took over 1 ms, and {} over 5 ms (target: none).",
+            words[0].escape_ascii(),
+            *micros as f64 / 1e3,
+            entries.iter().filter(|entry| entry.2 > 1000).count(),
+            entries.iter().filter(|entry| entry.2 > 5000).count(),
+        );
     }
 }
 
