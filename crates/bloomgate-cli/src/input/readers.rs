@@ -18,6 +18,8 @@ use crate::parse::{Batch, KeyRules};
 
 /// Inputs, or row groups, that are decoded at once when order does not matter.
 const DECODERS: usize = 4;
+/// Chunks that a reader may get ahead by, so that a decompressor need not wait for a core.
+const READ_AHEAD: usize = 6;
 
 impl Input {
     /// Calls `each` on every batch, from several threads, and stops at the first error.
@@ -50,7 +52,7 @@ impl Input {
         let (queue, unread) = unbounded();
         paths.iter().try_for_each(|path| queue.send(path.clone()))?;
         drop(queue);
-        let (sender, chunks) = bounded(threads);
+        let (sender, chunks) = bounded(threads + READ_AHEAD);
         let pool = Pool::new(((1 << 20) / threads).clamp(4 << 10, 256 << 10));
         let mut handles = Vec::new();
         for _ in 0..readers {

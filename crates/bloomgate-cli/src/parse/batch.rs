@@ -86,8 +86,11 @@ impl<'a> Batch<'a> {
     }
 
     /// Whether a field holds nothing that could be a key.
+    #[inline]
     pub(super) fn is_empty(&self, field: &[u8]) -> bool {
-        field.is_empty() || (!self.rules.exact && spelling::is_blank(field))
+        field.first().is_none_or(|first| {
+            !first.is_ascii_graphic() && !self.rules.exact && spelling::is_blank(field)
+        })
     }
 
     /// Adds a record whose key is made of `fields`.

@@ -42,7 +42,7 @@ impl Malformed {
 
 impl Dialect {
     /// Splits the row at `start` into `fields`, and returns where its line end begins.
-    #[inline]
+    #[inline(always)]
     pub fn split<'a>(
         self,
         text: &'a [u8],
