@@ -4,7 +4,7 @@ use loom::thread::spawn;
 
 use super::check;
 use crate::sync::AtomicBool;
-use crate::sync::Ordering::{Acquire, Release};
+use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::{Filter, Layout};
 
 /// Filters of one line, so that every key collides: two and four words per key, and three probes.
@@ -52,6 +52,24 @@ fn an_insert_that_happened_before_a_query_is_seen() {
         assert!(!done.load(Acquire) || filter.contains(&1));
         racer.join().unwrap();
         writer.join().unwrap();
+    });
+}
+
+/// One winner rests on this edge. Without it, a second winner takes a load that is overtaken by a
+/// later OR of its own thread, which the memory model allows and loom does not explore.
+#[test]
+fn an_insert_that_finds_a_racers_bits_sees_its_earlier_writes() {
+    for_each_shape(|filter| {
+        let earlier = Arc::new(AtomicBool::new(false));
+        let (other, written) = (Arc::clone(&filter), Arc::clone(&earlier));
+        let follower = spawn(move || {
+            if other.contains(&1) {
+                assert!(!other.insert(&1) && written.load(Relaxed));
+            }
+        });
+        earlier.store(true, Relaxed);
+        filter.insert(&1);
+        follower.join().unwrap();
     });
 }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use loom::thread::{JoinHandle, spawn};
+use loom::thread::{JoinHandle, spawn, yield_now};
 
 use super::check;
 use crate::{ManualClock, SlidingFilter};
@@ -40,10 +40,16 @@ impl Rig {
     fn contains(&self) -> bool {
         self.filter.contains(&KEY)
     }
+
+    fn batch_contains(&self) -> bool {
+        let mut answers = [false];
+        self.filter.contains_batch(&[KEY], &mut answers);
+        answers[0]
+    }
 }
 
 /// Runs `model` on two overlapping generations and on a ring of two slices.
-fn for_both_schemes(preemptions: usize, model: fn(&Rig)) {
+fn for_both_schemes(preemptions: usize, model: impl Fn(&Rig) + Copy + Send + Sync + 'static) {
     for lifetime in [1, 2] {
         check(preemptions, move || {
             let clock = ManualClock::new();
@@ -82,41 +88,77 @@ fn a_renewal_after_a_rotation_lasts_the_window() {
         rig.insert();
         rig.rotate(rig.lifetime - 1);
         let before = rig.filter.rotations();
-        let rotator = rig.spawn(|rig| rig.rotate(1));
-        let began_after = rig.filter.rotations() > before;
-        rig.insert();
-        rotator.join().unwrap();
+        let writer = rig.spawn(move |rig| {
+            let began_after = rig.filter.rotations() > before;
+            rig.insert();
+            began_after
+        });
+        rig.rotate(1);
+        let began_after = writer.join().unwrap();
         rig.rotate(rig.lifetime - u32::from(!began_after));
+        assert!(rig.contains());
+    });
+}
+
+/// Either the insert sees the rotation end, or the rotation sees the time of the insert.
+#[test]
+fn the_window_counts_from_an_insert_that_a_rotation_overlaps() {
+    for_both_schemes(3, |rig| {
+        let step = WINDOW / rig.lifetime / 2;
+        rig.clock.advance(2 * step);
+        let writer = rig.spawn(move |rig| {
+            rig.clock.advance(step);
+            rig.insert();
+        });
+        assert!(rig.filter.rotate_if_due());
+        writer.join().unwrap();
+        for _ in 1..2 * rig.lifetime {
+            rig.clock.advance(step);
+            rig.filter.rotate_if_due();
+        }
         assert!(rig.contains());
     });
 }
 
 #[test]
 fn a_query_that_races_one_rotation_finds_the_key() {
-    for_both_schemes(3, |rig| {
+    for query in [Rig::contains, Rig::batch_contains] {
+        for_both_schemes(3, move |rig| {
+            rig.insert();
+            rig.rotate(rig.lifetime - 1);
+            let reader = rig.spawn(query);
+            rig.rotate(1);
+            assert!(reader.join().unwrap());
+        });
+    }
+}
+
+/// The renewal has a thread of its own, so that its fence does not order the rotation's stores.
+#[test]
+fn a_query_that_moves_to_the_next_table_finds_a_renewal_there() {
+    for_both_schemes(2, |rig| {
         rig.insert();
-        rig.rotate(rig.lifetime - 1);
-        let rotator = rig.spawn(|rig| rig.rotate(1));
-        let mut answers = [false];
-        rig.filter.contains_batch(&[KEY], &mut answers);
-        assert!(answers[0] && rig.contains());
-        rotator.join().unwrap();
+        rig.rotate(rig.lifetime);
+        let reader = rig.spawn(Rig::contains);
+        rig.spawn(Rig::insert).join().unwrap();
+        rig.rotate(1);
+        assert!(reader.join().unwrap());
     });
 }
 
 #[test]
 fn a_query_that_races_two_rotations_finds_a_key_that_is_renewed() {
-    for_both_schemes(3, |rig| {
+    for_both_schemes(1, |rig| {
         rig.rotate(1);
         rig.insert();
         rig.rotate(rig.lifetime - 1);
-        let rotator = rig.spawn(|rig| {
-            rig.rotate(1);
-            rig.insert();
-            rig.rotate(1);
-        });
-        assert!(rig.contains());
-        rotator.join().unwrap();
+        let reader = rig.spawn(Rig::contains);
+        // Lets the query start without spending a preemption.
+        yield_now();
+        rig.rotate(1);
+        rig.insert();
+        rig.rotate(1);
+        assert!(reader.join().unwrap());
     });
 }
 
@@ -124,10 +166,35 @@ fn a_query_that_races_two_rotations_finds_a_key_that_is_renewed() {
 /// window from there, although the table that it first chose is cleared and reused.
 #[test]
 fn a_writer_stalled_across_reuse_writes_again() {
-    for_both_schemes(3, |rig| {
+    for_both_schemes(2, |rig| {
         let writer = rig.spawn(Rig::insert);
+        // Lets the writer start without spending a preemption.
+        yield_now();
         rig.rotate(1);
         let seen = rig.contains();
+        rig.rotate(rig.lifetime);
+        writer.join().unwrap();
+        assert!(seen || rig.contains());
+    });
+}
+
+/// As above, once the first attempt has been wiped out half written. Only the writer is preempted.
+#[test]
+fn a_writer_stalled_twice_writes_a_third_time() {
+    for_both_schemes(2, |rig| {
+        let writer = rig.spawn(Rig::insert);
+        let mut seen = false;
+        for rotations in [rig.lifetime + 1, 1] {
+            yield_now();
+            loom::stop_exploring();
+            for _ in 0..rotations {
+                rig.rotate(1);
+                seen |= rig.contains();
+            }
+            loom::explore();
+        }
+        yield_now();
+        loom::stop_exploring();
         rig.rotate(rig.lifetime);
         writer.join().unwrap();
         assert!(seen || rig.contains());
