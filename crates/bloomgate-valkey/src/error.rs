@@ -96,6 +96,9 @@ pub enum Damage {
     /// The filter has been recovered on another primary.
     #[error("this server was replaced by another primary, which now holds the filter")]
     Deposed,
+    /// A recovery has begun, and has not reached every shard yet.
+    #[error("its recovery has not finished")]
+    Recovering,
     /// A guard's audit found a row that the filter denied.
     #[error("it was found to deny a key that exists")]
     Distrusted,

@@ -62,21 +62,10 @@ impl<K: Key + ?Sized> RemoteFilter<K> {
     /// Atomically adds every key of `local`, which must have the filter's seed and plan. It takes
     /// the place of any rebuild in progress, and renews every key of a sliding filter.
     ///
-    /// On a filter that has only been created, this also
-    /// [declares it complete](Self::declare_complete).
+    /// It fails on a filter that does not answer, which may have lost keys that `local` lacks.
     pub async fn union(&self, local: &Filter<K>) -> Result<()> {
         self.check_seed(local)?;
         let (manifest, _) = self.store.refresh().await?;
-        if let Some(first) = manifest.first() {
-            first.plan.check_same_bits(local.plan())?;
-            let generation = self.store.claim_first(&manifest, first).await?;
-            return Rebuild {
-                remote: self.clone(),
-                generation,
-            }
-            .publish(local)
-            .await;
-        }
         let plan = self.store.check_loaded(&manifest)?.plan;
         plan.check_same_bits(local.plan())?;
         let rebuild = self.begin(plan).await?;
@@ -86,6 +75,23 @@ impl<K: Key + ?Sized> RemoteFilter<K> {
             rebuild.upload_and_promote(&table, None).await
         };
         rebuild.abandon_on_error(merged.await).await
+    }
+
+    /// [Declares the filter complete](Self::declare_complete) with the keys of `local` added to
+    /// those inserted since it was created. To one that answers already, this is a
+    /// [`union`](Self::union).
+    pub async fn declare_complete_with(&self, local: &Filter<K>) -> Result<()> {
+        self.check_seed(local)?;
+        let (manifest, _) = self.store.refresh().await?;
+        let Some(first) = manifest.first() else {
+            return self.union(local).await;
+        };
+        first.plan.check_same_bits(local.plan())?;
+        let rebuild = Rebuild {
+            remote: self.clone(),
+            generation: self.store.claim_first(&manifest, first).await?,
+        };
+        rebuild.publish(local).await
     }
 
     async fn begin(&self, plan: Plan) -> Result<Rebuild<K>> {

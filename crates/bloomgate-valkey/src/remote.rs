@@ -181,15 +181,10 @@ impl<K: Key + ?Sized> RemoteFilter<K> {
     }
 
     /// Declares that no guarded write marked longer ago than `age` can still commit, so that
-    /// rebuilds stop carrying the keys of processes that died. Returns how many it settled.
+    /// rebuilds and rotations stop carrying the keys of processes that died. Returns how many it
+    /// settled.
     pub async fn settle_writes_older_than(&self, age: Duration) -> Result<usize> {
-        let (manifest, now_ms) = self.store.refresh().await?;
-        let mut records = self.store.unsettled().await?;
-        records
-            .retain(|record| Duration::from_millis(now_ms.saturating_sub(record.marked_ms)) > age);
-        let ids: Vec<_> = records.iter().map(|record| record.id).collect();
-        self.store.settle(&manifest, &ids).await?;
-        Ok(ids.len())
+        self.store.settle_older_than(age).await
     }
 
     pub(crate) fn hashes(&self, keys: &[impl Borrow<K>]) -> Vec<u64> {

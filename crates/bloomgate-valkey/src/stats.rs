@@ -65,7 +65,7 @@ pub struct RemoteStats {
     pub rebuilding: bool,
     /// For a sliding filter, by how much its next rotation is late.
     pub rotation_overdue: Duration,
-    /// The guarded writes that rebuilds still carry.
+    /// The guarded writes that rebuilds and rotations still carry.
     pub unsettled_writes: usize,
 }
 

@@ -17,8 +17,9 @@ use crate::units;
 
 /// Put a filter file on a server
 ///
-/// A new name is created. An existing filter gains the file's keys if it has the same size, seed
-/// and key type, and is otherwise left as it is. Readers see the whole change or none of it.
+/// A new name is created, with the file as its whole content. An existing filter gains the file's
+/// keys if it answers and has the same size, seed and key type, and is otherwise left as it is.
+/// Readers see the whole change or none of it.
 #[derive(clap::Args)]
 #[command(
     mut_arg("server", |server| server.required(true)),
@@ -102,7 +103,7 @@ impl Args {
                 .map(|()| "replaced by"),
             None => self
                 .create(&server, &local, None)
-                .and_then(|new| new.union(&local))
+                .and_then(|new| new.declare_complete_with(&local))
                 .map(|()| "created from"),
             Some(existing) if self.changes_window(existing) => {
                 bail!(

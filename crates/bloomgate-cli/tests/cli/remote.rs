@@ -1,5 +1,7 @@
 //! `--server`, `--valkeyprob`, `push` and `pull`.
 
+use bloomgate_valkey::Settings;
+use bloomgate_valkey::blocking::{RemoteFilter, Server};
 use valkey_harness::Node;
 
 use crate::sandbox::Sandbox;
@@ -134,6 +136,22 @@ fn damage_is_an_error_until_the_filter_is_replaced() {
     let outcome = sandbox.run(&format!("check users -k old --server {url}"));
     assert!(!outcome.stderr.contains("hunter2"));
     outcome.fails_with(&["refused"]);
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn push_does_not_complete_what_a_service_created_after_a_flush() {
+    let (sandbox, node) = (two_filters(), Node::start());
+    let at = server(&node);
+    sandbox.run(&format!("push old.bf users {at}")).ok();
+    node.run::<()>(&["FLUSHALL"]);
+    let service = Server::connect(node.url()).unwrap();
+    RemoteFilter::<str>::create(&service, "users", &Settings::new(1000, 0.01)).unwrap();
+    for verb in ["push new.bf users", "check users -k old"] {
+        sandbox
+            .run(&format!("{verb} {at}"))
+            .fails_with(&["not loaded", "push --replace"]);
+    }
 }
 
 #[test]

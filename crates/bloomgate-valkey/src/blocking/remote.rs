@@ -71,6 +71,12 @@ impl<K: Key + ?Sized> RemoteFilter<K> {
         self.runtime.block_on(self.inner.declare_complete())
     }
 
+    /// See [`crate::RemoteFilter::declare_complete_with`].
+    pub fn declare_complete_with(&self, local: &Filter<K>) -> Result<()> {
+        self.runtime
+            .block_on(self.inner.declare_complete_with(local))
+    }
+
     /// See [`crate::RemoteFilter::insert`].
     pub fn insert(&self, key: &K) -> Result<bool> {
         self.runtime.block_on(self.inner.insert(key))

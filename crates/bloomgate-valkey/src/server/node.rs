@@ -6,7 +6,7 @@ use std::time::Duration;
 use redis::aio::{ConnectionLike, MultiplexedConnection};
 use redis::io::AsyncDNSResolver;
 use redis::{
-    AsyncConnectionConfig, Client, ConnectionAddr, ConnectionInfo, Pipeline, RedisError,
+    AsyncConnectionConfig, Client, ConnectionAddr, ConnectionInfo, ErrorKind, Pipeline, RedisError,
     RedisFuture, RedisResult, Value,
 };
 use tokio::sync::Mutex;
@@ -141,8 +141,19 @@ impl Node {
         let client = Client::open(self.info.clone())?;
         let connection = client
             .get_multiplexed_async_connection_with_config(&self.config)
-            .await?;
+            .await
+            .map_err(without_login)?;
         Ok(slot.insert(connection).clone())
+    }
+}
+
+/// A server that has no `AUTH` command quotes its arguments back.
+fn without_login(error: RedisError) -> RedisError {
+    match error.kind() {
+        kind @ ErrorKind::AuthenticationFailed => {
+            (kind, "the user name or password was refused").into()
+        }
+        _ => error,
     }
 }
 

@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
 use crate::error::{Damage, Error, Result};
-use crate::store::{ROUND_KEYS, Store};
+use crate::store::Store;
 
 const LONGEST_TICK: Duration = Duration::from_millis(250);
 /// Counting the bits reads the whole filter on the server.
@@ -141,9 +141,7 @@ impl Keeper {
                 again.extend_from_slice(&marked.hashes);
             }
         }
-        for round in again.chunks(ROUND_KEYS) {
-            self.store.mark(round, None).await?;
-        }
+        self.store.mark_again(&again).await?;
         self.store.settle(&manifest, &ids).await?;
         self.settled.clear();
         Ok(())

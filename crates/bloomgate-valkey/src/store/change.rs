@@ -125,6 +125,7 @@ impl Store {
             .await
         })
         .await?;
+        self.come_to_rest().await?;
         self.outlast_leases().await;
         Ok(())
     }
@@ -140,6 +141,8 @@ impl Store {
             if now_ms < due_ms {
                 return Ok(Some(Duration::from_millis(due_ms - now_ms)));
             }
+            // A write may commit however long ago it was marked.
+            self.carry_unsettled().await?;
             match self.advance(&from, |to| take_over(to, next, now_ms)).await {
                 // The client that won does the rest.
                 Err(Error::Busy(_)) => return Ok(Some(period / 2)),

@@ -53,25 +53,25 @@ impl Part {
         }
         let here = self.addresses().await?;
         let same_host = here.iter().any(|address| address.ip().is_loopback());
+        let (shared, elsewhere): (Vec<_>, Vec<_>) = (found.addresses.iter().copied())
+            .filter(|address| same_host || !address.ip().is_loopback())
+            .partition(|address| here.contains(address));
         let node = self.server.node(self.slot).await?;
-        let mut doubt = None;
-        let mut looked = false;
-        for &address in &found.addresses {
-            if address.ip().is_loopback() && !same_host {
-                continue;
-            }
-            looked = true;
-            if here.contains(&address) {
-                continue;
-            }
+        let mut doubt = match (&shared[..], &elsewhere[..]) {
+            ([], []) => Some(("a loopback address".into(), "it is on another host".into())),
+            // Behind a virtual address, the former primary keeps the connections that it had.
+            ([address, ..], []) if found.took_over => Some((
+                address.to_string(),
+                "its address now leads to its successor".into(),
+            )),
+            _ => None,
+        };
+        for address in elsewhere {
             match self.depose(&node.at(address), found).await {
                 Ok(true) => return Ok(()),
                 Ok(false) => {}
                 Err(cause) => doubt = Some((address.to_string(), cause.to_string())),
             }
-        }
-        if !looked {
-            doubt = Some(("a loopback address".into(), "it is on another host".into()));
         }
         doubt.map_or(Ok(()), |(address, cause)| {
             Err(Error::FormerPrimary { address, cause })

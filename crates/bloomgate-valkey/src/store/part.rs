@@ -50,6 +50,8 @@ pub(crate) struct Inspection {
     pub replid: String,
     /// Tells the server process from any other.
     pub process: String,
+    /// Whether that process got the part from another by replication.
+    pub took_over: bool,
     /// Where the primary that was last trusted with the part listened.
     pub addresses: Vec<SocketAddr>,
     /// Whether any key shows that the part existed.
@@ -152,14 +154,15 @@ impl Part {
             manifest,
             result,
         } = self.send(self.call("inspect", None, &traces)).await?;
-        let (incarnation, replid, process, addresses, remains, now_ms): (_, _, _, String, u8, _) =
-            from_redis_value(result)?;
+        let (incarnation, replid, process, took_over, addresses, remains, now_ms) =
+            from_redis_value::<(_, _, _, _, String, u8, _)>(result)?;
         Ok(Inspection {
             status,
             manifest,
             incarnation,
             replid,
             process,
+            took_over,
             addresses: addresses
                 .split(' ')
                 .filter_map(|address| address.parse().ok())

@@ -1,6 +1,7 @@
 //! Writes that have been marked and may yet commit. Part 0 keeps them in its state.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use redis::{Cmd, Value};
 
@@ -11,9 +12,9 @@ use crate::server::only;
 const FIELD_PREFIX: &str = "write:";
 
 pub(crate) struct Record {
-    pub id: u64,
-    pub marked_ms: u64,
-    pub hashes: Vec<u64>,
+    id: u64,
+    marked_ms: u64,
+    hashes: Vec<u64>,
 }
 
 pub(super) fn record_call(manifest: &Manifest, root: &Part, id: u64, hashes: &[u64]) -> Cmd {
@@ -78,17 +79,32 @@ impl Store {
         Ok(())
     }
 
+    /// Settles the writes that were marked longer ago than `age`, and returns how many.
+    pub async fn settle_older_than(&self, age: Duration) -> Result<usize> {
+        let (manifest, now_ms) = self.refresh().await?;
+        let mut records = self.unsettled().await?;
+        records
+            .retain(|record| Duration::from_millis(now_ms.saturating_sub(record.marked_ms)) > age);
+        if manifest.window_ms.is_some() {
+            // Any of them may have committed a moment ago, so its window starts now.
+            self.carry(&records).await?;
+        }
+        let ids: Vec<_> = records.iter().map(|record| record.id).collect();
+        self.settle(&manifest, &ids).await?;
+        Ok(ids.len())
+    }
+
     /// Marks every unsettled write again, so that a generation begun before the call has it.
     pub async fn carry_unsettled(&self) -> Result<()> {
-        let hashes: Vec<_> = self
-            .unsettled()
-            .await?
-            .into_iter()
-            .flat_map(|record| record.hashes)
+        self.carry(&self.unsettled().await?).await
+    }
+
+    async fn carry(&self, records: &[Record]) -> Result<()> {
+        let hashes: Vec<_> = records
+            .iter()
+            .flat_map(|record| &record.hashes)
+            .copied()
             .collect();
-        for round in hashes.chunks(ROUND_KEYS) {
-            self.mark(round, None).await?;
-        }
-        Ok(())
+        self.mark_again(&hashes).await
     }
 }

@@ -70,16 +70,31 @@ impl Store {
     /// kept under `record` until they are. So it needs no generation to write to.
     pub async fn mark(&self, hashes: &[u64], record: Option<u64>) -> Result<Written> {
         self.retrying(|manifest| async move {
-            // A first generation may be declared complete with no scan, so it must miss nothing.
-            if let Stage::Resetting(first) | Stage::Preparing(first) = manifest.stage
-                && first.origin == Origin::Creation
-            {
-                self.refresh().await?;
-                return Err(self.busy());
+            match manifest.stage {
+                // A first generation may be declared complete with no scan, so it must miss nothing.
+                Stage::Resetting(first) | Stage::Preparing(first)
+                    if first.origin == Origin::Creation =>
+                {
+                    self.refresh().await?;
+                    Err(self.busy())
+                }
+                // A part that has not been reset yet still answers for the old incarnation.
+                Stage::Resetting(_) => match self.refresh().await?.0.stage {
+                    Stage::Resetting(_) => Err(self.damaged(Damage::Recovering)),
+                    _ => Err(self.busy()),
+                },
+                _ => self.try_write(&manifest, hashes, record).await,
             }
-            self.try_write(&manifest, hashes, record).await
         })
         .await
+    }
+
+    /// Marks any number of hashes that were marked before, in the generations now written.
+    pub async fn mark_again(&self, hashes: &[u64]) -> Result<()> {
+        for round in hashes.chunks(ROUND_KEYS) {
+            self.mark(round, None).await?;
+        }
+        Ok(())
     }
 
     /// Writes every generation, and the record, under one version.

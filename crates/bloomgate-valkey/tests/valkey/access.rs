@@ -60,6 +60,17 @@ fn passwords_work_and_never_show() {
 
 #[test]
 #[ignore = "starts a server"]
+fn a_password_that_the_server_quotes_back_does_not_show() {
+    let node = Node::with_options(&["--rename-command", "AUTH", ""]);
+    let shown = failure(ServerOptions::new(node.url()).password("hunter2"));
+    assert!(
+        shown.contains("password") && !shown.contains("hunter2"),
+        "{shown}"
+    );
+}
+
+#[test]
+#[ignore = "starts a server"]
 fn the_documented_permissions_are_enough() {
     let manual = include_str!("../../../../docs/valkey.md");
     let (_, rule) = manual.split_once("ACL SETUSER").unwrap();

@@ -1,7 +1,8 @@
 //! A cluster of three primaries.
 
+use bloomgate::guard::{Backend, BlockingBackend};
 use bloomgate_valkey::valkeyprob::Shape;
-use bloomgate_valkey::{Damage, FormerPrimary, blocking};
+use bloomgate_valkey::{Damage, FormerPrimary, Reads, blocking};
 use valkey_harness::{Cluster, wait_until};
 
 use crate::fleet::Fleet;
@@ -108,4 +109,57 @@ fn a_slot_moves_to_another_shard() {
     assert_eq!(damage(client.stats()), Damage::HistoryChanged);
     fleet.rebuild_through(&client, CAPACITY).unwrap();
     fleet.keeps_answering();
+}
+
+/// Clients that each ask once, so that none has heard from another shard first.
+fn idle_clients(cluster: &Cluster) -> Vec<blocking::RemoteFilter<u64>> {
+    let server = connect(&cluster.url());
+    let open = |_| blocking::RemoteFilter::open(&server, NAME).unwrap();
+    (0..20).map(open).collect()
+}
+
+#[test]
+#[ignore = "starts servers"]
+fn no_write_runs_while_a_recovery_has_left_a_shard_answering() {
+    let cluster = Cluster::start();
+    let filter = create(&cluster.url(), &settings());
+    let backend = blocking::Shared::new(open(&cluster.url()), Reads::Server).unwrap();
+    let readers = idle_clients(&cluster);
+    let (first, others): (Vec<_>, Vec<_>) =
+        (cluster.nodes.iter()).partition(|node| keys_of_kind(node, "state")[0].contains("-0}"));
+    let limit_others = |bytes| {
+        for node in &others {
+            node.run::<()>(&["CONFIG", "SET", "maxmemory", bytes]);
+        }
+    };
+    first[0].run::<()>(&["FLUSHALL"]);
+    limit_others("1");
+    assert!(message(filter.recover(FormerPrimary::ShutOut)).contains("OOM"));
+
+    let write = backend.begin_write(&keys(0..20));
+    let denies = |(key, reader): (u64, &blocking::RemoteFilter<u64>)| {
+        matches!(reader.contains(&key), Ok(false))
+    };
+    assert!((0..).zip(&readers).any(denies));
+    assert!(message(write).contains("recovery has not finished"));
+
+    limit_others("0");
+    filter.recover(FormerPrimary::ShutOut).unwrap();
+    let _ticket = backend.begin_write(&keys(0..20)).unwrap();
+    filter.replace(&local(CAPACITY, 0..0)).unwrap();
+    assert_eq!(present(&readers[0], 0..20), 20);
+}
+
+#[test]
+#[ignore = "starts servers"]
+fn distrust_reaches_every_shard() {
+    let cluster = Cluster::start();
+    let filter = create(&cluster.url(), &settings());
+    let auditor = blocking::Shared::new(filter, Reads::Server).unwrap();
+    let readers = idle_clients(&cluster);
+    auditor.distrust();
+    auditor.flush().unwrap();
+    for (key, reader) in (0..).zip(&readers) {
+        assert_eq!(damage(reader.contains(&key)), Damage::Distrusted);
+    }
 }

@@ -264,3 +264,43 @@ fn a_paused_server() {
     node.resume();
     fleet.keeps_answering();
 }
+
+#[test]
+#[ignore = "starts servers"]
+fn a_failover_behind_one_address_needs_the_operators_word() {
+    let [mut old, new] = [(); 2].map(|()| Node::with_options(&["--rename-command", "CLIENT", ""]));
+    let address = Relay::to(&old);
+    let attached = create(&address.url(), &settings());
+    old.run::<()>(&["SAVE"]);
+    old.restart();
+    attached.replace(&local(CAPACITY, 0..0)).unwrap();
+
+    new.follow(&old);
+    new.promote();
+    address.turn_to(&new);
+    let fresh = open(&address.url());
+    let refusal = fresh.replace(&local(CAPACITY, 1..2));
+    assert!(!attached.contains(&1).unwrap());
+    assert!(
+        matches!(refusal, Err(Error::FormerPrimary { .. })),
+        "{refusal:?}"
+    );
+
+    old.kill();
+    fresh.recover(FormerPrimary::Gone).unwrap();
+    fresh.replace(&local(CAPACITY, 1..2)).unwrap();
+    assert!(attached.contains(&1).unwrap());
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn a_union_does_not_hide_a_flush() {
+    let node = Node::start();
+    let reader = create(&node.url(), &settings());
+    reader.insert(&1).unwrap();
+    node.run::<()>(&["FLUSHALL"]);
+    let restarted = RemoteFilter::create(&connect(&node.url()), NAME, &settings()).unwrap();
+    let union = restarted.union(&local(CAPACITY, 2..3));
+    assert!(matches!(reader.contains(&1), Err(Error::NotLoaded(_))));
+    assert!(matches!(union, Err(Error::NotLoaded(_))));
+}

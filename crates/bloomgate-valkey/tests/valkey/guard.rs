@@ -154,3 +154,46 @@ fn a_sliding_filter_guards_only_rows_that_expire_within_its_window() {
     filter.recover(FormerPrimary::ShutOut).unwrap();
     assert_eq!(guard.backend().probe(&2), Answer::Absent);
 }
+
+#[test]
+#[ignore = "starts a server"]
+fn a_write_that_is_paused_for_longer_than_the_window_keeps_its_key() {
+    let node = Node::start();
+    let tenth = Duration::from_millis(100);
+    let filter = create(&node.url(), &settings().window(2 * tenth));
+    let expiry = Expiry {
+        row_lifetime: tenth,
+        write_deadline: tenth,
+    };
+    let guard = Guard::new(Shared::expiring(filter.clone(), Reads::Server, expiry).unwrap());
+    let write = guard.begin_write(&[1]).unwrap();
+    for later in [2, 3] {
+        filter.insert(&later).unwrap();
+        wait_until("a later key has gone", || !filter.contains(&later).unwrap());
+        assert!(filter.contains(&1).unwrap());
+    }
+    write.committed();
+    wait_until("the key has gone", || !filter.contains(&1).unwrap());
+}
+
+#[test]
+#[ignore = "starts a server"]
+fn the_window_of_a_write_that_an_operator_settles_starts_then() {
+    let node = Node::start();
+    let window = Duration::from_secs(1);
+    let expiry = Expiry {
+        row_lifetime: window / 2,
+        write_deadline: window / 2,
+    };
+    let filter = create(&node.url(), &settings().window(window));
+    let dying = Shared::expiring(filter.clone(), Reads::Server, expiry).unwrap();
+    drop(dying.begin_write(&[1]).unwrap());
+    filter.insert(&2).unwrap();
+    wait_until("a later key has gone", || !filter.contains(&2).unwrap());
+    std::thread::sleep(window / 2);
+
+    let settled = Instant::now();
+    assert_eq!(filter.settle_writes_older_than(window).unwrap(), 1);
+    wait_until("the key has gone", || !filter.contains(&1).unwrap());
+    assert!(settled.elapsed() > window);
+}

@@ -155,12 +155,14 @@ fn a_table_that_lost_a_chunk_or_does_not_fit_is_not_published() {
 
 #[test]
 #[ignore = "starts a server"]
-fn a_union_completes_a_new_filter_with_what_was_inserted_so_far() {
+fn a_local_filter_completes_a_new_one_with_what_was_inserted_so_far() {
     let node = Node::start();
     let filter = RemoteFilter::create(&connect(&node.url()), NAME, &settings()).unwrap();
     let mirror = filter.mirror().unwrap();
     filter.insert(&0).unwrap();
-    filter.union(&local(CAPACITY, 1..2)).unwrap();
+    filter
+        .declare_complete_with(&local(CAPACITY, 1..2))
+        .unwrap();
     assert_eq!(
         filter.contains_batch(&keys(0..3)).unwrap(),
         [true, true, false]

@@ -3,8 +3,8 @@
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU16};
 use std::thread;
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ pub struct Relay {
 
 #[derive(Default)]
 struct State {
+    target: AtomicU16,
     frozen: AtomicBool,
     closed: AtomicBool,
 }
@@ -26,13 +27,15 @@ impl Relay {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
         let state = Arc::<State>::default();
-        let (shared, target) = (state.clone(), node.port());
+        state.target.store(node.port(), SeqCst);
+        let shared = state.clone();
         thread::spawn(move || {
             for client in listener
                 .incoming()
                 .flatten()
                 .take_while(|_| !shared.closed.load(SeqCst))
             {
+                let target = shared.target.load(SeqCst);
                 let Ok(server) = TcpStream::connect(("127.0.0.1", target)) else {
                     continue;
                 };
@@ -49,6 +52,11 @@ impl Relay {
 
     pub fn url(&self) -> String {
         format!("valkey://127.0.0.1:{}", self.port)
+    }
+
+    /// Sends new connections to another node, as a virtual address does after a failover.
+    pub fn turn_to(&self, node: &Node) {
+        self.state.target.store(node.port(), SeqCst);
     }
 
     /// Holds all traffic back, or lets it go on.

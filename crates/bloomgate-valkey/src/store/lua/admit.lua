@@ -17,10 +17,13 @@ local function process()
   return field(redis.call('INFO', 'server'), 'run_id') or replid
 end
 
+local function bytes_replicated()
+  return field(redis.call('INFO', 'stats'), 'total_net_repl_input_bytes') or replid
+end
+
 -- This changes when the process restarts or takes any data from another node.
 local function life()
-  local received = field(redis.call('INFO', 'stats'), 'total_net_repl_input_bytes')
-  return process() .. ':' .. (received or replid)
+  return process() .. ':' .. bytes_replicated()
 end
 
 local function now()

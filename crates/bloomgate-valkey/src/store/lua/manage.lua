@@ -1,10 +1,18 @@
 
+-- Whether this process has been a replica, and is not the one that was trusted with the part.
+local function took_over()
+  local trusted = string.match(redis.call('HGET', state, 'life') or '', '^[^:]*')
+  return trusted ~= process() and bytes_replicated() ~= '0'
+end
+
 -- KEYS: state, then keys whose presence shows that the part once existed.
 function operations.inspect()
   local addresses = redis.call('HGET', state, 'addresses') or ''
   local remains = redis.call('EXISTS', unpack(KEYS))
-  return {trouble() or 'ok', manifest(),
-    {stored_incarnation or '', replid, process(), addresses, remains, now()}}
+  local problem = trouble()
+  local successor = problem == 'history' and took_over()
+  return {problem or 'ok', manifest(),
+    {stored_incarnation or '', replid, process(), successor and 1 or 0, addresses, remains, now()}}
 end
 
 -- Refuses unless the part is as `inspect` found it. Operands: its incarnation and the replication
