@@ -6,17 +6,16 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use bloomgate::guard::{FilterStatus, Trust};
+use bloomgate::guard::FilterStatus;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
-use crate::error::{Damage, Error, Result};
+use super::watcher::Watcher;
+use crate::error::{Error, Result};
 use crate::store::Store;
 
 const LONGEST_TICK: Duration = Duration::from_millis(250);
-/// Counting the bits reads the whole filter on the server.
-const COUNT_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Keys that the server keeps under one record, as far as this process knows.
 #[derive(Clone)]
@@ -64,20 +63,20 @@ pub(super) struct Keeper {
     books: Arc<Books>,
     settled: Vec<(u64, Marked, bool)>,
     withdrawn: Vec<u64>,
-    next_count: Instant,
-    /// The generation whose bits were last counted, and whether a chunk of it was gone.
-    counted: Option<(Option<u64>, bool)>,
+    watcher: Watcher,
 }
 
 impl Keeper {
-    pub fn new(store: Arc<Store>, books: Arc<Books>) -> Self {
+    /// Returns once the books have the filter's status.
+    pub async fn new(store: Arc<Store>, books: Arc<Books>) -> Self {
+        let mut watcher = Watcher::new(store.clone(), books.clone());
+        watcher.update_status().await;
         Self {
             store,
             books,
             settled: Vec::new(),
             withdrawn: Vec::new(),
-            next_count: Instant::now(),
-            counted: None,
+            watcher,
         }
     }
 
@@ -105,7 +104,7 @@ impl Keeper {
                 return;
             }
             if Instant::now() >= next_tick {
-                self.update_status().await;
+                self.watcher.update_status().await;
                 let _ = self.mark_lost_writes().await;
                 let deadline = Duration::from_millis(self.store.manifest().write_deadline_ms);
                 next_tick =
@@ -161,57 +160,5 @@ impl Keeper {
             }
         }
         Ok(())
-    }
-
-    pub async fn update_status(&mut self) {
-        let mut status = lock(&self.books.status).clone();
-        status.trust = match self.read_status(&mut status).await {
-            Ok(()) => Trust::Trusted,
-            Err(Error::NotLoaded(_)) => Trust::NotLoaded,
-            Err(Error::Damaged {
-                damage: Damage::Replica,
-                ..
-            }) => Trust::Unavailable,
-            Err(Error::Damaged { .. } | Error::NotFound(_) | Error::Engine(_)) => Trust::Distrusted,
-            Err(_) => Trust::Unavailable,
-        };
-        *lock(&self.books.status) = status;
-    }
-
-    async fn read_status(&mut self, status: &mut FilterStatus) -> Result<()> {
-        let (manifest, now_ms) = self.store.refresh().await?;
-        status.label.clone_from(&manifest.label);
-        status.bytes = manifest
-            .written()
-            .map(|generation| generation.plan.bytes())
-            .sum();
-        status.age = manifest
-            .promoted_ms
-            .map(|then| Duration::from_millis(now_ms.saturating_sub(then)));
-        self.store.check_parts().await?;
-        self.store.check_loaded(&manifest)?;
-
-        let current = manifest.current.map(|current| current.id);
-        let known = self.counted.filter(|(counted, _)| *counted == current);
-        let due = known.is_none() || Instant::now() >= self.next_count;
-        let mut chunk_lost = known.is_some_and(|(_, lost)| lost);
-        if due && self.books.count_wanted.swap(false, Relaxed) {
-            self.next_count = Instant::now() + COUNT_INTERVAL;
-            chunk_lost = match self.store.count_bits().await {
-                Ok((plan, set_bits)) => {
-                    let stats = bloomgate::Stats::from_set_bits(&plan, set_bits);
-                    (status.fill, status.overfull) = (stats.fill, stats.overfull);
-                    false
-                }
-                Err(Error::Damaged { .. }) => true,
-                Err(error) => return Err(error),
-            };
-            self.counted = Some((current, chunk_lost));
-        }
-        if chunk_lost {
-            Err(self.store.damaged(Damage::KeyLost))
-        } else {
-            Ok(())
-        }
     }
 }

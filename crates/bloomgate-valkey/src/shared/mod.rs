@@ -1,6 +1,7 @@
 //! A remote filter as the backend of a guard.
 
 mod keeper;
+mod watcher;
 
 use std::borrow::Borrow;
 use std::fmt;
@@ -73,8 +74,7 @@ impl<K: Key + ?Sized> Shared<K> {
         };
         let books = Arc::new(Books::default());
         books.count_wanted.store(true, Relaxed);
-        let mut keeper = Keeper::new(filter.store.clone(), books.clone());
-        keeper.update_status().await;
+        let keeper = Keeper::new(filter.store.clone(), books.clone()).await;
         let (sender, messages) = mpsc::unbounded_channel();
         tokio::spawn(keeper.run(messages));
         Ok(Self {

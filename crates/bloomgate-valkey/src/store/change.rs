@@ -1,15 +1,11 @@
 //! Moving a filter from one version to the next. Any client can finish what another began.
 
-use std::time::Duration;
-
 use bloomgate::Plan;
 use futures_util::future::try_join_all;
 use redis::{Cmd, Value};
 
-use super::{
-    FormerPrimary, Generation, Manifest, Origin, Part, Stage, Store, random_id, with_margin,
-};
-use crate::error::{Damage, Error, Result};
+use super::{FormerPrimary, Generation, Manifest, Origin, Part, Stage, Store, random_id};
+use crate::error::{Damage, Result};
 
 /// A megabyte, which the server zeroes in well under a millisecond.
 const CHUNKS_PER_ALLOCATION: usize = 4;
@@ -130,29 +126,6 @@ impl Store {
         Ok(())
     }
 
-    /// Rotates a sliding filter if that is due. Returns the time until it next is, or `None` if
-    /// the filter has no window.
-    pub async fn rotate_if_due(&self) -> Result<Option<Duration>> {
-        let (from, now_ms) = self.refresh().await?;
-        let Some(period) = from.period() else {
-            return Ok(None);
-        };
-        if let Some((next, due_ms)) = from.next().zip(from.rotation_due_ms()) {
-            if now_ms < due_ms {
-                return Ok(Some(Duration::from_millis(due_ms - now_ms)));
-            }
-            // A write may commit however long ago it was marked.
-            self.carry_unsettled().await?;
-            match self.advance(&from, |to| take_over(to, next, now_ms)).await {
-                // The client that won does the rest.
-                Err(Error::Busy(_)) => return Ok(Some(period / 2)),
-                outcome => outcome?,
-            }
-        }
-        self.come_to_rest().await?;
-        Ok(Some(period))
-    }
-
     /// Takes every step that waits for nothing, and brings every part to the last version.
     pub async fn come_to_rest(&self) -> Result<()> {
         while !self
@@ -201,7 +174,11 @@ impl Store {
     }
 
     /// Makes the next version, once every part has this one. Fails as busy if another client did.
-    async fn advance(&self, from: &Manifest, change: impl FnOnce(&mut Manifest)) -> Result<()> {
+    pub(super) async fn advance(
+        &self,
+        from: &Manifest,
+        change: impl FnOnce(&mut Manifest),
+    ) -> Result<()> {
         self.spread(from).await?;
         let mut to = Manifest {
             version: from.version + 1,
@@ -267,30 +244,11 @@ impl Store {
     }
 }
 
-fn take_over(to: &mut Manifest, next: Generation, now_ms: u64) {
+pub(super) fn take_over(to: &mut Manifest, next: Generation, now_ms: u64) {
     to.stage = to
         .current
         .replace(next)
         .map_or(Stage::Steady, Stage::Retiring);
     to.plan = next.plan;
     to.promoted_ms = Some(now_ms);
-}
-
-impl Manifest {
-    /// The time between rotations. A window counts from when an insert returns, a lease after
-    /// the server took it.
-    pub fn period(&self) -> Option<Duration> {
-        self.window()
-            .map(|window| window + with_margin(self.lease()))
-    }
-
-    /// When the next generation will have taken every insert for a whole period.
-    pub fn rotation_due_ms(&self) -> Option<u64> {
-        // Both the start and the period were rounded down.
-        Some(
-            self.next()?
-                .since_ms?
-                .saturating_add(self.period()?.as_millis() as u64 + 2),
-        )
-    }
 }

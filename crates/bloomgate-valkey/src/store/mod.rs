@@ -2,6 +2,7 @@
 
 mod change;
 mod former;
+mod health;
 mod manifest;
 mod part;
 mod pending;
@@ -9,6 +10,7 @@ mod read;
 mod reset;
 mod room;
 mod transfer;
+mod window;
 mod write;
 
 use std::sync::Arc;
