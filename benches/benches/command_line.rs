@@ -1,6 +1,6 @@
 //! The built command on generated exports, beside what users would otherwise run.
 //!
-//! Needs `cargo build --release` at the root, awk, GNU time, and 6 GB in `TMPDIR`. The groups are
+//! Needs `cargo build --release` at the root, awk, GNU time, and 5 GB in `TMPDIR`. The groups are
 //! `lines`, `dedup`, `formats` and `memory`. With `DATA` set, the inputs are kept in that folder
 //! and used again.
 
@@ -136,22 +136,14 @@ fn formats(data: &Data) {
     let quoted = table("20M-quoted.csv", |out, user, n| {
         write!(out, "\"user:{user}\",\"attr:{n}\",\"NZ\"\r\n")
     });
-    let scattered = data.make("20M-scattered.txt", |out| {
-        let mut random = fastrand::Rng::with_seed(1);
-        (0..count).try_for_each(|_| writeln!(out, "user:{}:attr:{}", random.u32(..), random.u8(..)))
+    let gzip = data.make("20M.txt.gz", |out| {
+        let mut encoder = flate2::write::GzEncoder::new(out, Default::default());
+        io::copy(&mut data.open(&lines), &mut encoder)?;
+        encoder.try_finish()
     });
-    let gzip = |plain: &str| {
-        data.make(&format!("{plain}.gz"), |out| {
-            let mut encoder = flate2::write::GzEncoder::new(out, Default::default());
-            io::copy(&mut data.open(plain), &mut encoder)?;
-            encoder.try_finish()
-        })
-    };
-    let zstd = |plain: &str| {
-        data.make(&format!("{plain}.zst"), |out| {
-            zstd::stream::copy_encode(data.open(plain), out, 3)
-        })
-    };
+    let zstd = data.make("20M.txt.zst", |out| {
+        zstd::stream::copy_encode(data.open(&lines), out, 3)
+    });
 
     let parse = |file| {
         let mut reader = csv::ReaderBuilder::new()
@@ -167,13 +159,11 @@ fn formats(data: &Data) {
     };
     let unzstd = |file| drain(zstd::Decoder::new(file).unwrap());
     let columns = "--column user_id,attribute";
-    let cases: [(_, _, _, _, fn(File)); 6] = [
+    let cases: [(_, _, _, _, fn(File)); 4] = [
         ("CSV", csv, columns, "the csv crate", parse),
         ("CSV, all quoted", quoted, columns, "the csv crate", parse),
-        ("gzip", gzip(&lines), "", "flate2", gunzip),
-        ("zstd", zstd(&lines), "", "zstd", unzstd),
-        ("gzip, random ids", gzip(&scattered), "", "flate2", gunzip),
-        ("zstd, random ids", zstd(&scattered), "", "zstd", unzstd),
+        ("gzip", gzip, "", "flate2", gunzip),
+        ("zstd", zstd, "", "zstd", unzstd),
     ];
     heading("`build -n` of 20M records, against parsing or decompression alone");
     for (name, input, options, library, bare) in cases {

@@ -7,5 +7,7 @@
 mod keys;
 #[path = "../../crates/bloomgate-cli/src/parse/mod.rs"]
 mod parse;
+#[path = "../../crates/bloomgate-cli/src/parse/properties.rs"]
+mod properties;
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| parse::properties::check(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| properties::check(data));

@@ -9,8 +9,8 @@ mod cut;
 mod header;
 mod json;
 mod lines;
-#[cfg(any(test, fuzzing))]
-pub mod properties;
+#[cfg(test)]
+mod properties;
 mod row;
 mod scan;
 mod shape;

@@ -2,8 +2,8 @@
 
 use bumpalo::Bump;
 
-use super::{Charset, Fault, Format, Hints, KeyRules, Layout, Parser, sniff};
-use crate::keys::KeyType;
+use crate::keys::{KeyType, Keys};
+use crate::parse::{Charset, Fault, Format, Hints, KeyRules, Layout, Parser, sniff};
 
 /// The first three bytes choose the options and the size of each read. The rest is the input.
 pub fn check(data: &[u8]) {
@@ -58,9 +58,10 @@ pub fn check(data: &[u8]) {
         && !exact
         && whole.fault.is_none()
     {
+        let is_padding = |c: char| c.is_whitespace() || "\u{feff}\u{200b}".contains(c);
         let lines = body.split(|byte| b"\r\n".contains(byte));
         let lines: Vec<_> = lines
-            .filter(|line| !super::spelling::is_blank(line))
+            .filter(|line| !String::from_utf8_lossy(line).chars().all(is_padding))
             .collect();
         assert_eq!(whole.records, lines, "a line was lost");
     }
@@ -104,7 +105,10 @@ fn read<'a>(parser: &Parser, chunks: impl IntoIterator<Item = &'a [u8]>) -> Outc
         assert_eq!(outcome.keys.len(), outcome.records.len());
         outcome.empty_keys += batch.empty_keys();
         if let Some(fault) = fault {
-            outcome.fault = Some(Fault::new(offset + fault.offset, fault.cause));
+            outcome.fault = Some(Fault {
+                offset: offset + fault.offset,
+                ..fault
+            });
             break;
         }
         offset += chunk.len();
@@ -112,8 +116,8 @@ fn read<'a>(parser: &Parser, chunks: impl IntoIterator<Item = &'a [u8]>) -> Outc
     outcome
 }
 
-fn spell(keys: crate::keys::Keys<'_>) -> Vec<String> {
-    use crate::keys::Keys::{Bytes, U64, U64U32};
+fn spell(keys: Keys<'_>) -> Vec<String> {
+    use Keys::{Bytes, U64, U64U32};
     match keys {
         Bytes(keys) => keys
             .iter()

@@ -130,6 +130,8 @@ pub struct Table {
     pub min_fields: usize,
     /// A longer row has a delimiter inside a value, which may have shifted the key.
     pub max_fields: usize,
+    /// The header's names, if a second header could follow.
+    pub names: Vec<Vec<u8>>,
 }
 
 impl Table {
@@ -143,6 +145,10 @@ impl Table {
             let fits = (self.min_fields..=self.max_fields).contains(&fields.len());
             if fields.iter().all(|field| batch.is_empty(field)) {
                 batch.push_blank();
+            } else if fits && self.is_reordered_header(&fields) {
+                let cause = "a second header, with the columns in another order; give the joined \
+                             files as separate inputs";
+                return Err(Fault::new(start, cause));
             } else if fits {
                 if may_quote_crlf {
                     batch.simple = find(text, start, *b"\r\n").is_none_or(|at| at >= end);
@@ -159,6 +165,17 @@ impl Table {
             start = after_line_end(text, end);
         }
         Ok(())
+    }
+
+    #[inline]
+    fn is_reordered_header(&self, fields: &[&[u8]]) -> bool {
+        let is_name = |field: &[u8]| self.names.iter().any(|name| name == field);
+        let is_there = |name: &Vec<u8>| fields.iter().any(|field| spelling::trim(field) == name);
+        let has_moved = |&at: &usize| spelling::trim(fields[at]) != self.names[at];
+        // The first field may carry its file's BOM, so the last is tried first.
+        fields.last().is_some_and(|last| is_name(last))
+            && self.names.iter().all(is_there)
+            && self.columns.iter().any(has_moved)
     }
 
     fn misfit(&self, found: usize) -> String {

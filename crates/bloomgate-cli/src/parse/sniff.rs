@@ -205,6 +205,7 @@ fn lone_column(
         dialect,
         columns: vec![0],
         min_fields: 1,
+        names: Vec::new(),
         max_fields,
     };
     let is_word = spelling::trim(first.fields[0])
@@ -229,6 +230,7 @@ fn numbered_columns(dialect: Dialect, rows: &[Row], wanted: &[String]) -> Result
         dialect,
         columns,
         min_fields: width,
+        names: Vec::new(),
         max_fields: width,
     };
     Ok(Head::headless(Layout::Table(table)))
@@ -269,6 +271,11 @@ fn named_columns(
             dialect,
             columns,
             min_fields,
+            names: header
+                .fields
+                .iter()
+                .map(|name| spelling::trim(name).to_vec())
+                .collect(),
             max_fields,
         },
     ))

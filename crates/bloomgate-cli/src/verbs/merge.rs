@@ -54,17 +54,22 @@ impl Args {
             Filter::<K>::load(path).with_context(|| format!("cannot merge {}", path.display()))
         };
         let mut merged = load(&self.filters[0])?;
+        let mut provenance = merged.provenance().clone();
         for path in &self.filters[1..] {
+            let other = load(path)?;
+            // A guard catches up from the position, and would skip what a filter behind it lacks.
+            if self.intersection || other.provenance().position != provenance.position {
+                provenance.position = None;
+            }
             let combined = match self.intersection {
-                true => merged.intersect(&load(path)?),
-                false => merged.union(&load(path)?),
+                true => merged.intersect(&other),
+                false => merged.union(&other),
             };
             combined.with_context(|| {
                 let (first, other) = (self.filters[0].display(), path.display());
-                format!("cannot merge {first} with {other}, which was not built with the same -n, -p, --layout and --seed")
+                format!("cannot merge {first} with {other}, which was not built with the same -n, -p, --layout, --seed and --salt")
             })?;
         }
-        let mut provenance = merged.provenance().clone();
         provenance.label = self.label.clone().unwrap_or(provenance.label);
         destination.save(|path| merged.save_as(path, &provenance))?;
         let (name, count) = (self.output.display(), self.filters.len());

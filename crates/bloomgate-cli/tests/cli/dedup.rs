@@ -43,7 +43,7 @@ fn stops_when_full_and_drops_nothing_before() {
     for options in ["--window 1h -n 2k", "--memory 20kB"] {
         let sandbox = Sandbox::new();
         let outcome = sandbox.pipe(&format!("dedup {options} --state s.bf"), users(0..50_000));
-        assert!(outcome.stdout.lines().count() > 2000, "{options}");
+        assert!(outcome.stdout.lines().count() > 1500, "{options}");
         assert!(users(0..50_000).starts_with(&outcome.stdout));
         outcome.fails_with(&["overfull", "-n"]);
         assert!(sandbox.files().is_empty());

@@ -268,6 +268,7 @@ fn json_lines() {
 fn bad_rows_stop_with_the_line_and_the_cause() {
     for (row, options, cause) in [
         ("3", "", "short row"),
+        ("note,id", "", "second header"),
         ("3,Smith, John", "", "long row"),
         ("3,\"open\n4,b", "", "never closed"),
         ("3,\"a\"b", "", "closing quote"),

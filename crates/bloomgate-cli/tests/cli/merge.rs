@@ -61,3 +61,27 @@ fn a_mismatch_names_the_field_and_changes_nothing() {
     }
     assert!(sandbox.read("a.bf") == before);
 }
+
+#[test]
+fn a_position_is_kept_only_if_every_filter_has_reached_it() {
+    let sandbox = Sandbox::new();
+    for position in ["100", "50"] {
+        let provenance = bloomgate::Provenance {
+            label: String::new(),
+            position: Some(position.into()),
+        };
+        let filter = bloomgate::Filter::<str>::new(10, 0.01).unwrap();
+        filter.save_as(sandbox.path(position), &provenance).unwrap();
+    }
+    for (inputs, position) in [
+        ("100 100", Some("100")),
+        ("100 50", None),
+        ("--intersection 50 50", None),
+    ] {
+        sandbox.run(&format!("merge -o m.bf {inputs}")).ok();
+        assert_eq!(
+            sandbox.run("info m.bf --json").json()["position"].as_str(),
+            position
+        );
+    }
+}

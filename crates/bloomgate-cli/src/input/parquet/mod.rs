@@ -162,6 +162,7 @@ fn plan(reader: &Reader, schema: &Type, name: &str) -> Result<(Arc<Origin>, Vec<
             .map(|key| read.partition_point(|column| column < key))
             .collect(),
         min_fields: read.len(),
+        names: Vec::new(),
         max_fields: read.len(),
     });
     let origin = Origin {
