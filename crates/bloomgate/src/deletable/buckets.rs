@@ -15,47 +15,49 @@
 //! A scan that finds a copy gone has read the removal's write with Acquire, and so also sees the
 //! copy that was handed over.
 
-use super::sizing::Sizing;
+use std::hint::select_unpredictable;
+
 use crate::mix::{GOLDEN, wide_mul};
-use crate::simd::{Slots, prefetch};
+use crate::simd::{Match, Slots, prefetch};
 use crate::sync::AtomicU64;
-use crate::sync::Ordering::{self, Acquire, Relaxed, Release};
+use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::words::LINE_WORDS;
 
 type Bucket = [AtomicU64; LINE_WORDS];
 
+/// What a slot holds while it is free.
+const FREE: u64 = 0;
+
 /// A table of `BITS`-bit fingerprints.
 #[derive(Clone, Copy)]
-pub(super) struct Buckets<'a, const BITS: u32> {
+pub(super) struct Buckets<'a, S, const BITS: u32> {
     buckets: &'a [Bucket],
     multiplier: u64,
+    simd: S,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place {
     left: usize,
     right: usize,
-    /// Never 0, which marks a free slot.
+    /// Never [`FREE`].
     pub(super) fingerprint: u64,
 }
 
-pub(super) fn multiplier(sizing: &Sizing) -> u64 {
-    crate::mix::scramble(crate::mix::scramble(sizing.salt) ^ sizing.words()) | 1
-}
-
-/// The words of a bucket, read in order.
-#[inline(always)]
-fn read(bucket: &Bucket, ordering: Ordering) -> [u64; LINE_WORDS] {
-    std::array::from_fn(|word| bucket[word].load(ordering))
-}
-
-impl<'a, const BITS: u32> Buckets<'a, BITS> {
+impl<'a, S: Match, const BITS: u32> Buckets<'a, S, BITS> {
     #[inline(always)]
-    pub(super) fn new(words: &'a [AtomicU64], multiplier: u64) -> Self {
+    pub(super) fn new(words: &'a [AtomicU64], multiplier: u64, simd: S) -> Self {
         Self {
             buckets: words.as_chunks().0,
             multiplier,
+            simd,
         }
+    }
+
+    /// See [`Simd::accelerate`](crate::simd::Simd::accelerate).
+    #[inline(always)]
+    pub(super) fn accelerate<R>(self, work: impl FnOnce() -> R) -> R {
+        self.simd.accelerate(work)
     }
 
     #[inline(always)]
@@ -66,7 +68,7 @@ impl<'a, const BITS: u32> Buckets<'a, BITS> {
         let right = left + wide_mul(fingerprint.wrapping_mul(GOLDEN), pairs).0;
         Place {
             left: left as usize,
-            right: std::hint::select_unpredictable(right < pairs, right + pairs, right) as usize,
+            right: select_unpredictable(right < pairs, right + pairs, right) as usize,
             fingerprint,
         }
     }
@@ -81,54 +83,63 @@ impl<'a, const BITS: u32> Buckets<'a, BITS> {
         self.pair(place).into_iter().for_each(prefetch);
     }
 
+    /// Reads a bucket's words in order, for the slots that hold `value`.
+    #[inline(always)]
+    fn scan(self, bucket: &Bucket, value: u64) -> Slots<BITS> {
+        // Acquire pairs with the Release in `replace`, and keeps the loads in order.
+        let words = std::array::from_fn(|word| bucket[word].load(Acquire));
+        Slots::holding(self.simd, words, value)
+    }
+
     #[inline(always)]
     pub(super) fn contains(self, place: Place) -> bool {
         let [left, right] = self.pair(place);
-        // Acquire pairs with the Release in `remove`, and keeps the loads in order.
-        let holds = |bucket| Slots::<BITS>::any(read(bucket, Acquire), place.fingerprint);
-        holds(left) | holds(right)
+        self.scan(left, place.fingerprint).any() | self.scan(right, place.fingerprint).any()
     }
 
     /// Adds a copy to the emptier bucket, and returns whether there was room. Ties go left, which
     /// evens buckets out better than a fair choice does.
     #[inline(always)]
     pub(super) fn insert(self, place: Place) -> bool {
-        let [left, right] = self.pair(place);
-        loop {
-            let in_left = Slots::<BITS>::holding(read(left, Relaxed), 0);
-            let in_right = Slots::<BITS>::holding(read(right, Relaxed), 0);
-            let (bucket, free) = std::hint::select_unpredictable(
-                in_left.count() >= in_right.count(),
-                (left, in_left),
-                (right, in_right),
-            );
-            let Some((word, shift)) = free.any_slot() else {
-                return false;
-            };
-            let fill = |old: u64| {
-                let still_free = old >> shift & Slots::<BITS>::LARGEST == 0;
-                still_free.then_some(old | place.fingerprint << shift)
-            };
-            if bucket[word].fetch_update(Relaxed, Relaxed, fill).is_ok() {
-                return true;
-            }
-        }
+        let emptier = |left: Slots<BITS>, right: Slots<BITS>| left.count() >= right.count();
+        self.replace(place, FREE, place.fingerprint, emptier)
     }
 
     /// Takes the first copy, and returns whether there was one.
     #[inline(always)]
     pub(super) fn remove(self, place: Place) -> bool {
-        let take = |old| {
-            let shift = Slots::<BITS>::in_word(old, place.fingerprint)?;
-            Some(old ^ place.fingerprint << shift)
-        };
-        let mut words = self.pair(place).into_iter().flatten();
-        // Release pairs with the Acquire of every scan: here, in `contains` and in a save.
-        words.any(|word| word.fetch_update(Release, Acquire, take).is_ok())
+        self.replace(place, place.fingerprint, FREE, |left, _| left.any())
     }
 
+    /// Turns the first `old` of one bucket into `new`, and returns whether there was one.
+    /// `use_left` chooses the bucket, given where each holds `old`.
+    #[inline(always)]
+    fn replace(
+        self,
+        place: Place,
+        old: u64,
+        new: u64,
+        use_left: impl Fn(Slots<BITS>, Slots<BITS>) -> bool,
+    ) -> bool {
+        let [left, right] = self.pair(place);
+        loop {
+            let (left, right) = ((left, self.scan(left, old)), (right, self.scan(right, old)));
+            let (bucket, slots) = select_unpredictable(use_left(left.1, right.1), left, right);
+            let Some(word) = slots.first_word() else {
+                return false;
+            };
+            let change = |word| Slots::<BITS>::replace(word, old, new);
+            // Release pairs with the Acquire in `scan` and in a save. If another thread was first,
+            // the next scan reads that write or a later one.
+            if bucket[word].fetch_update(Release, Relaxed, change).is_ok() {
+                return true;
+            }
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn free_slots(self) -> u64 {
-        let free = |bucket| Slots::<BITS>::holding(read(bucket, Relaxed), 0).count();
-        self.buckets.iter().map(free).map(u64::from).sum()
+        let free = |bucket| u64::from(self.scan(bucket, FREE).count());
+        self.buckets.iter().map(free).sum()
     }
 }

@@ -9,7 +9,7 @@ use std::borrow::Borrow;
 pub use store::Deletable;
 use store::Step;
 
-use crate::{Builder, Error, Hashed, KeyKind, Keyed};
+use crate::{Backend, Builder, Error, Hashed, KeyKind, Keyed};
 
 /// A filter whose keys can be removed again, safe under any number of threads.
 ///
@@ -82,6 +82,11 @@ impl<K: KeyKind + ?Sized> DeletableFilter<K> {
     /// The bits that are stored for each key.
     pub fn fingerprint_bits(&self) -> u32 {
         self.store.fingerprint_bits()
+    }
+
+    /// The instructions that the filter probes with.
+    pub fn backend(&self) -> Backend {
+        self.store.backend()
     }
 
     /// Adds the key, even if it seems to be there: that may be another key, about to be removed.

@@ -1,6 +1,7 @@
 //! The size and fingerprint width of a deletable filter.
 
 use crate::builder::{DEFAULT_RATE, Settings};
+use crate::mix::scramble;
 use crate::plan::check_rate;
 use crate::words::LINE_WORDS;
 use crate::{Error, Layout, Plan, SnapshotError, Stats};
@@ -87,10 +88,10 @@ fn with_headroom(capacity: u64) -> f64 {
 pub(super) struct Sizing {
     pub(super) lanes: Lanes,
     /// The buckets in each half of the table. Never 0.
-    pub(super) pairs: u64,
+    pairs: u64,
     capacity: u64,
     rate: f64,
-    pub(super) salt: u64,
+    salt: u64,
 }
 
 impl Sizing {
@@ -175,6 +176,11 @@ impl Sizing {
 
     pub(super) fn words(&self) -> u64 {
         self.pairs * PAIR_BYTES / 8
+    }
+
+    /// Tables of another size or salt group keys differently.
+    pub(super) fn multiplier(&self) -> u64 {
+        scramble(scramble(self.salt) ^ self.words()) | 1
     }
 
     pub(super) fn stats(&self, free_slots: u64) -> Stats {

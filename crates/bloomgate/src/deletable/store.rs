@@ -2,35 +2,51 @@
 
 use std::fmt;
 
-use super::buckets::{self, Buckets};
+use super::buckets::Buckets;
 use super::sizing::{Lanes, Sizing};
 use crate::batch::pipeline;
 use crate::builder::Settings;
 use crate::raw::{Build, Persist, Store};
+use crate::simd::{Native, Portable, Simd};
 use crate::snapshot::{Loaded, Parts};
 use crate::words::Words;
-use crate::{Error, Kind, Stats, simd};
+use crate::{Backend, Error, Kind, Stats};
 
 /// The store of a [`DeletableFilter`](crate::DeletableFilter).
 pub struct Deletable {
     words: Words,
     multiplier: u64,
+    simd: Option<Native>,
     sizing: Sizing,
 }
 
-/// Evaluates `$work` with `$buckets` bound to the store's table at its fingerprint width.
+/// Evaluates `$work` with `$buckets` bound to the store's table at its fingerprint width. Only the
+/// width of the common rates is inlined.
 macro_rules! with_buckets {
     ($store:expr, |$buckets:ident| $work:expr) => {
-        with_buckets!($store, $buckets, $work, One 64, Two 32, Three 21, Four 16, Five 12, Six 10)
+        match ($store.sizing.lanes, $store.simd) {
+            (Lanes::Four, Some(simd)) => {
+                let $buckets = Buckets::<_, 16>::new(&$store.words, $store.multiplier, simd);
+                $work
+            }
+            (lanes, _) => outlined(|| with_buckets!(
+                $store, lanes, $buckets, $work, One 64, Two 32, Three 21, Four 16, Five 12, Six 10
+            )),
+        }
     };
-    ($store:expr, $buckets:ident, $work:expr, $($lanes:ident $bits:literal),*) => {
-        match $store.sizing.lanes {$(
+    ($store:expr, $found:expr, $buckets:ident, $work:expr, $($lanes:ident $bits:literal),*) => {
+        match $found {$(
             Lanes::$lanes => {
-                let $buckets = Buckets::<$bits>::new(&$store.words, $store.multiplier);
+                let $buckets = Buckets::<_, $bits>::new(&$store.words, $store.multiplier, Portable);
                 $work
             }
         )*}
     };
+}
+
+#[inline(never)]
+fn outlined<R>(work: impl FnOnce() -> R) -> R {
+    work()
 }
 
 /// What a batch does with each key.
@@ -45,7 +61,8 @@ impl Deletable {
     fn new(sizing: Sizing, words: Words) -> Self {
         Self {
             words,
-            multiplier: buckets::multiplier(&sizing),
+            multiplier: sizing.multiplier(),
+            simd: Native::detect(),
             sizing,
         }
     }
@@ -54,19 +71,29 @@ impl Deletable {
     #[inline]
     #[must_use = "a key that did not fit is not in the filter"]
     pub fn try_insert_hash(&self, hash: u64) -> bool {
-        with_buckets!(self, |buckets| buckets.insert(buckets.place(hash)))
+        with_buckets!(self, |buckets| buckets.accelerate(
+            #[inline(always)]
+            move || buckets.insert(buckets.place(hash))
+        ))
     }
 
     /// Removes one copy of the key, and returns whether there was one. Removing a key that is not
     /// stored can erase another.
     #[inline]
     pub fn remove_hash(&self, hash: u64) -> bool {
-        with_buckets!(self, |buckets| buckets.remove(buckets.place(hash)))
+        with_buckets!(self, |buckets| buckets.accelerate(
+            #[inline(always)]
+            move || buckets.remove(buckets.place(hash))
+        ))
     }
 
     #[cfg(all(test, loom))]
     pub(crate) fn fingerprint(&self, hash: u64) -> u64 {
         with_buckets!(self, |buckets| buckets.place(hash).fingerprint)
+    }
+
+    pub(super) fn backend(&self) -> Backend {
+        self.simd.map_or(Backend::Portable, |_| Native::BACKEND)
     }
 
     pub(super) fn fingerprint_bits(&self) -> u32 {
@@ -82,7 +109,7 @@ impl Deletable {
         hash: impl Fn(&Q) -> u64,
         mut report: impl FnMut(usize, bool),
     ) {
-        with_buckets!(self, |buckets| simd::accelerate(
+        with_buckets!(self, |buckets| buckets.accelerate(
             #[inline(always)]
             || pipeline(
                 keys,
@@ -107,7 +134,7 @@ impl Deletable {
 }
 
 impl Store for Deletable {
-    #[inline]
+    #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
         with_buckets!(self, |buckets| buckets.contains(buckets.place(hash)))
     }
@@ -118,7 +145,7 @@ impl Store for Deletable {
     }
 
     fn stats(&self) -> Stats {
-        let free_slots = with_buckets!(self, |buckets| simd::accelerate(|| buckets.free_slots()));
+        let free_slots = with_buckets!(self, |buckets| buckets.accelerate(|| buckets.free_slots()));
         self.sizing.stats(free_slots)
     }
 }
@@ -128,7 +155,12 @@ impl Build for Deletable {
 
     fn build(settings: &Settings, (): ()) -> Result<Self, Error> {
         let sizing = Sizing::new(settings)?;
-        Ok(Self::new(sizing, Words::zeroed(sizing.words())?))
+        let simd = settings.backend.unwrap_or_else(Backend::best).native()?;
+        let words = Words::zeroed(sizing.words())?;
+        Ok(Self {
+            simd,
+            ..Self::new(sizing, words)
+        })
     }
 }
 

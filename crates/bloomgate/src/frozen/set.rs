@@ -14,7 +14,7 @@ use crate::sync::{Mutex, lock};
 use crate::{Error, Key, KeyKind, Keyed, Provenance, Seed, Stats, layers};
 
 /// From this many keys on, a batch is faster filter by filter than key by key.
-const LONG_BATCH: usize = 24;
+const LONG_BATCH: usize = 128;
 
 /// Frozen filters of any sizes, each under a name of type `N`, that are queried together.
 ///

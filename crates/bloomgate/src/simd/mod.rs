@@ -23,7 +23,7 @@ pub(crate) use portable::Portable;
     all(target_arch = "aarch64", target_endian = "little")
 )))]
 pub(crate) use portable::Portable as Native;
-pub(crate) use slots::Slots;
+pub(crate) use slots::{Match, Slots};
 
 /// Builds the bit patterns of two words at once. Holding a value proves that the CPU can.
 pub(crate) trait Simd: Copy {
@@ -89,6 +89,15 @@ impl Backend {
     /// The fastest backend of this CPU, which new and loaded filters use.
     pub fn best() -> Self {
         Native::detect().map_or(Self::Portable, |_| Native::BACKEND)
+    }
+
+    /// The instructions to use, or `None` for portable code. Fails if this CPU lacks them.
+    pub(crate) fn native(self) -> Result<Option<Native>, crate::Error> {
+        match self {
+            Self::Portable => Ok(None),
+            _ if self == Self::best() => Ok(Native::detect()),
+            _ => Err(crate::Error::UnsupportedBackend(self)),
+        }
     }
 }
 
