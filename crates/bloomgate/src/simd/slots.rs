@@ -152,7 +152,7 @@ mod tests {
                 slots.first_word(),
                 line.iter().position(|&word| hits(word).count() > 0)
             );
-            let replaced = |shift| line[0] & !(largest << shift) | new << shift;
+            let replaced = |shift: u32| line[0] & !(largest << shift) | new << shift;
             assert_eq!(
                 Slots::<BITS>::replace(line[0], old, new),
                 hits(line[0]).next().map(replaced)

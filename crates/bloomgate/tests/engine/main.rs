@@ -4,3 +4,4 @@ mod filter;
 mod guard;
 mod stored;
 mod window;
+mod kinds;
