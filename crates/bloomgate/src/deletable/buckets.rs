@@ -18,7 +18,7 @@
 use std::hint::select_unpredictable;
 
 use crate::mix::{GOLDEN, wide_mul};
-use crate::simd::{Match, Slots, prefetch};
+use crate::simd::{Match, Matches, Slots, prefetch};
 use crate::sync::AtomicU64;
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::words::LINE_WORDS;
@@ -85,30 +85,30 @@ impl<'a, S: Match, const BITS: u32> Buckets<'a, S, BITS> {
 
     /// Reads a bucket's words in order, for the slots that hold `value`.
     #[inline(always)]
-    fn scan(self, bucket: &Bucket, value: u64) -> Slots<BITS> {
+    fn scan(self, bucket: &Bucket, value: u64) -> Matches {
         // Acquire pairs with the Release in `replace`, and keeps the loads in order.
         let words = std::array::from_fn(|word| bucket[word].load(Acquire));
-        Slots::holding(self.simd, words, value)
+        Slots::<BITS>::matches(self.simd, words, value)
     }
 
     #[inline(always)]
     pub(super) fn contains(self, place: Place) -> bool {
         let [left, right] = self.pair(place);
-        self.scan(left, place.fingerprint).any() | self.scan(right, place.fingerprint).any()
+        self.scan(left, place.fingerprint).any | self.scan(right, place.fingerprint).any
     }
 
     /// Adds a copy to the emptier bucket, and returns whether there was room. Ties go left, which
     /// evens buckets out better than a fair choice does.
     #[inline(always)]
     pub(super) fn insert(self, place: Place) -> bool {
-        let emptier = |left: Slots<BITS>, right: Slots<BITS>| left.count() >= right.count();
+        let emptier = |left: Matches, right: Matches| left.count >= right.count;
         self.replace(place, FREE, place.fingerprint, emptier)
     }
 
     /// Takes the first copy, and returns whether there was one.
     #[inline(always)]
     pub(super) fn remove(self, place: Place) -> bool {
-        self.replace(place, place.fingerprint, FREE, |left, _| left.any())
+        self.replace(place, place.fingerprint, FREE, |left, _| left.any)
     }
 
     /// Turns the first `old` of one bucket into `new`, and returns whether there was one.
@@ -119,15 +119,18 @@ impl<'a, S: Match, const BITS: u32> Buckets<'a, S, BITS> {
         place: Place,
         old: u64,
         new: u64,
-        use_left: impl Fn(Slots<BITS>, Slots<BITS>) -> bool,
+        use_left: impl Fn(Matches, Matches) -> bool,
     ) -> bool {
         let [left, right] = self.pair(place);
         loop {
-            let (left, right) = ((left, self.scan(left, old)), (right, self.scan(right, old)));
-            let (bucket, slots) = select_unpredictable(use_left(left.1, right.1), left, right);
-            let Some(word) = slots.first_word() else {
+            let (in_left, in_right) = (self.scan(left, old), self.scan(right, old));
+            if !(in_left.any | in_right.any) {
                 return false;
-            };
+            }
+            let use_left = use_left(in_left, in_right);
+            let bucket = select_unpredictable(use_left, left, right);
+            let word = select_unpredictable(use_left, in_left.first_word, in_right.first_word)
+                % LINE_WORDS;
             let change = |word| Slots::<BITS>::replace(word, old, new);
             // Release pairs with the Acquire in `scan` and in a save. If another thread was first,
             // the next scan reads that write or a later one.
@@ -139,7 +142,7 @@ impl<'a, S: Match, const BITS: u32> Buckets<'a, S, BITS> {
 
     #[inline(always)]
     pub(super) fn free_slots(self) -> u64 {
-        let free = |bucket| u64::from(self.scan(bucket, FREE).count());
+        let free = |bucket| u64::from(self.scan(bucket, FREE).count);
         self.buckets.iter().map(free).sum()
     }
 }

@@ -71,20 +71,14 @@ impl Deletable {
     #[inline]
     #[must_use = "a key that did not fit is not in the filter"]
     pub fn try_insert_hash(&self, hash: u64) -> bool {
-        with_buckets!(self, |buckets| buckets.accelerate(
-            #[inline(always)]
-            move || buckets.insert(buckets.place(hash))
-        ))
+        with_buckets!(self, |buckets| buckets.insert(buckets.place(hash)))
     }
 
     /// Removes one copy of the key, and returns whether there was one. Removing a key that is not
     /// stored can erase another.
     #[inline]
     pub fn remove_hash(&self, hash: u64) -> bool {
-        with_buckets!(self, |buckets| buckets.accelerate(
-            #[inline(always)]
-            move || buckets.remove(buckets.place(hash))
-        ))
+        with_buckets!(self, |buckets| buckets.remove(buckets.place(hash)))
     }
 
     #[cfg(all(test, loom))]

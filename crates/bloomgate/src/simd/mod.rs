@@ -23,7 +23,7 @@ pub(crate) use portable::Portable;
     all(target_arch = "aarch64", target_endian = "little")
 )))]
 pub(crate) use portable::Portable as Native;
-pub(crate) use slots::{Match, Slots};
+pub(crate) use slots::{Match, Matches, Slots};
 
 /// Builds the bit patterns of two words at once. Holding a value proves that the CPU can.
 pub(crate) trait Simd: Copy {
