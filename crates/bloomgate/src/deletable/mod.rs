@@ -165,3 +165,7 @@ mod parallel {
         }
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/deleting.md")]
+struct Manual;

@@ -152,3 +152,7 @@ impl<K: ?Sized> Clone for FrozenFilter<'_, K> {
         Self::assemble(self.store.clone(), self.seed(), self.provenance.clone())
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/frozen.md")]
+struct Manual;

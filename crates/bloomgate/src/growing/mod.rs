@@ -206,3 +206,7 @@ impl fmt::Debug for Growing {
             .finish()
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/growing.md")]
+struct Manual;

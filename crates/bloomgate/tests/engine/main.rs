@@ -2,6 +2,6 @@
 
 mod filter;
 mod guard;
+mod kinds;
 mod stored;
 mod window;
-mod kinds;
