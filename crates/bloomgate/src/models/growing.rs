@@ -74,6 +74,19 @@ fn a_layer_opened_for_a_stalled_grower_is_seen_whole() {
         for writer in writers {
             assert!(writer.join().unwrap());
         }
+        assert!(filter.contains(&2) && filter.contains(&3));
+    });
+}
+
+#[test]
+fn mapping_the_pages_of_an_opened_layer_erases_no_key() {
+    check(2, || {
+        let filter = about_to_grow();
+        let shared = Arc::clone(&filter);
+        let grower = spawn(move || shared.insert(&2));
+        filter.insert_batch(&[3, 4]);
+        grower.join().unwrap();
+        assert!((1..=4).all(|key| filter.contains(&key)));
     });
 }
 
