@@ -4,8 +4,8 @@ use crate::probe::View;
 use crate::words::Word;
 
 /// Keys that are hashed together and then run through one layer after another. Each pass refills
-/// the prefetch pipeline, which this many keys make up for.
-pub(crate) const CHUNK: usize = 512;
+/// the prefetch pipeline, which this many keys make up for. loom's threads have tiny stacks.
+pub(crate) const CHUNK: usize = if cfg!(loom) { 4 } else { 512 };
 
 /// No early exit: a branch on a word from memory would keep the layers' misses from overlapping.
 #[inline(always)]

@@ -1,22 +1,22 @@
 //! Read-only filters over the bytes of snapshots, alone and in sets.
 
+mod list;
 mod map;
 mod set;
 mod shared;
 mod store;
 
 use std::borrow::Borrow;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 pub use set::{FrozenSet, Members};
 use shared::SharedBytes;
 pub use store::Frozen;
 
 use crate::raw::{Fixed, Persist};
 use crate::snapshot::{self, Header};
-use crate::{Builder, Error, Filter, Key, Keyed, Plan};
+use crate::{Builder, Error, Filter, Key, Keyed, Plan, Provenance};
 
 /// A read-only filter that queries a snapshot where it lies: in a buffer, or in a mapped file.
 ///
@@ -92,9 +92,7 @@ impl<'a, K: Key + ?Sized> FrozenFilter<'a, K> {
 
     /// Writes the snapshot, which replaces `path` whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(self.as_bytes())?;
-        Ok(file.commit()?)
+        snapshot::replace_file(path.as_ref(), |file| Ok(file.write_all(self.as_bytes())?))
     }
 }
 
@@ -139,7 +137,13 @@ impl Freeze for crate::raw::Growing {}
 impl<K: Key + ?Sized, S: Freeze> Keyed<K, S> {
     /// A read-only copy that holds every key. It takes the filter, so that no insert comes too late.
     pub fn freeze(self) -> Result<FrozenFilter<'static, K>, Error> {
+        // Room for any header, so that the vector never doubles.
+        let needed = self.store.with_parts(|parts| parts.bytes()) + 4 * Provenance::MAX_BYTES;
         let mut bytes = Vec::new();
+        let refused = |_| Error::OutOfMemory {
+            bytes: needed as u64,
+        };
+        bytes.try_reserve_exact(needed).map_err(refused)?;
         self.write_to(&mut bytes)?;
         drop(self);
         FrozenFilter::read_from(&bytes[..])

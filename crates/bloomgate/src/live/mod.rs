@@ -116,7 +116,7 @@ impl<K: KeyKind + ?Sized, S: Store, A> Live<K, S, A> {
 }
 
 /// Waits out the slow work that shares `filter`, so that none of those threads is left to free it.
-fn free_here<T>(mut filter: Arc<T>) {
+pub(crate) fn free_here<T>(mut filter: Arc<T>) {
     let mut attempts = 0;
     while let Err(shared) = Arc::try_unwrap(filter) {
         filter = shared;

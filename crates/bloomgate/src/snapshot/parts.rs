@@ -19,6 +19,11 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
+    /// The bytes of all sections, before padding.
+    pub(crate) fn bytes(&self) -> usize {
+        self.sections.iter().map(|&words| size_of_val(words)).sum()
+    }
+
     pub(crate) fn push_table(&mut self, table: &'a Table) {
         self.fields.extend(table.plan().to_fields());
         self.sections.push(table.words());

@@ -125,3 +125,17 @@ fn only_the_unverified_calls_let_a_damaged_body_through() {
     assert!(FrozenFilter::<u64>::from_bytes_unverified(&bytes).is_ok());
     assert!(FrozenFilter::<u64>::from_bytes_unverified(&bytes[..in_body]).is_err());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_save_writes_through_a_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let [target, link] = ["target", "link"].map(|name| folder.path().join(name));
+    std::fs::write(&target, "").unwrap();
+    std::os::unix::fs::symlink(&target, &link).unwrap();
+    FrozenFilter::<u64>::from_keys(&[7], 0.01)
+        .unwrap()
+        .save(&link)
+        .unwrap();
+    assert!(link.is_symlink() && map(&target).unwrap().contains(&7));
+}

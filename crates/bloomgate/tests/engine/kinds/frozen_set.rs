@@ -149,3 +149,26 @@ fn readers_find_every_key_while_files_are_split_and_merged() {
         }
     });
 }
+
+#[test]
+fn the_owner_of_a_removed_filter_may_change_the_set_as_it_drops() {
+    struct Owner(Vec<u8>, Arc<FrozenSet<u64, usize>>);
+
+    impl AsRef<[u8]> for Owner {
+        fn as_ref(&self) -> &[u8] {
+            &self.0
+        }
+    }
+
+    impl Drop for Owner {
+        fn drop(&mut self) {
+            self.1.remove(&0);
+        }
+    }
+
+    let set = Arc::new(set_of([file(0..1)]));
+    let owner = Owner(file(1..2).as_bytes().into(), Arc::clone(&set));
+    set.add(1, FrozenFilter::from_bytes(owner).unwrap())
+        .unwrap();
+    assert!(set.remove(&1) && set.names().is_empty());
+}
