@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use loom::thread::{JoinHandle, spawn};
+use loom::thread::spawn;
 
 use super::check;
 use crate::{DeletableFilter, KeyKind};
@@ -37,42 +37,44 @@ fn for_each_side(preemptions: usize, model: fn(Filter)) {
     }
 }
 
-fn come_and_go(filter: &Filter, key: u64) -> JoinHandle<()> {
-    let filter = Arc::clone(filter);
-    spawn(move || {
-        filter.insert(&key).unwrap();
-        assert!(filter.remove(&key));
-    })
+fn come_and_go(filter: &Filter, key: u64) {
+    filter.insert(&key).unwrap();
+    assert!(filter.remove(&key));
+}
+
+/// Runs `scan` beside a twin that comes and goes.
+///
+/// The scan has the spawned thread, which loom runs second. Were it first, the twin's own loads
+/// would hide from loom that the order of the threads matters, and no other would be tried.
+fn beside_a_twin(filter: &Filter, scan: fn(Filter)) {
+    let shared = Arc::clone(filter);
+    let scanner = spawn(move || scan(shared));
+    come_and_go(filter, twins(filter)[0]);
+    scanner.join().unwrap();
 }
 
 #[test]
 fn a_twin_that_comes_and_goes_hides_no_key_from_a_query() {
     for_each_side(3, |filter| {
-        let twin = come_and_go(&filter, twins(&filter)[0]);
-        assert!(filter.contains(&STAYS));
-        twin.join().unwrap();
+        beside_a_twin(&filter, |filter| assert!(filter.contains(&STAYS)));
     });
 }
 
 #[test]
 fn two_twins_that_come_and_go_hide_no_key_from_a_query() {
     for_each_side(2, |filter| {
-        let twins = twins(&filter).map(|twin| come_and_go(&filter, twin));
-        assert!(filter.contains(&STAYS));
-        twins.into_iter().for_each(|twin| twin.join().unwrap());
-        assert_eq!(
-            [filter.remove(&STAYS), filter.remove(&STAYS)],
-            [true, false]
-        );
+        let (shared, twin) = (Arc::clone(&filter), twins(&filter)[1]);
+        let second = spawn(move || come_and_go(&shared, twin));
+        beside_a_twin(&filter, |filter| assert!(filter.contains(&STAYS)));
+        second.join().unwrap();
+        assert!(filter.remove(&STAYS) && !filter.contains(&STAYS));
     });
 }
 
 #[test]
 fn a_twin_that_comes_and_goes_hides_no_key_from_a_removal() {
     for_each_side(3, |filter| {
-        let twin = come_and_go(&filter, twins(&filter)[0]);
-        assert!(filter.remove(&STAYS));
-        twin.join().unwrap();
+        beside_a_twin(&filter, |filter| assert!(filter.remove(&STAYS)));
         assert!(!filter.contains(&STAYS));
     });
 }
@@ -80,12 +82,12 @@ fn a_twin_that_comes_and_goes_hides_no_key_from_a_removal() {
 #[test]
 fn a_twin_that_comes_and_goes_hides_no_key_from_a_save() {
     for_each_side(3, |filter| {
-        let twin = come_and_go(&filter, twins(&filter)[0]);
-        let mut bytes = Vec::new();
-        filter.write_to(&mut bytes).unwrap();
-        twin.join().unwrap();
-        let loaded = DeletableFilter::<u64>::read_from(&bytes[..]).unwrap();
-        assert!(loaded.contains(&STAYS));
+        beside_a_twin(&filter, |filter| {
+            let mut bytes = Vec::new();
+            filter.write_to(&mut bytes).unwrap();
+            let loaded = DeletableFilter::<u64>::read_from(&bytes[..]).unwrap();
+            assert!(loaded.contains(&STAYS));
+        });
     });
 }
 

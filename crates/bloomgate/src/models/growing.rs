@@ -24,9 +24,10 @@ fn a_query_during_growth_finds_the_older_keys() {
     check(3, || {
         let filter = about_to_grow();
         let shared = Arc::clone(&filter);
-        let writer = spawn(move || shared.insert_batch(&[2, 3]));
-        assert!(filter.contains(&1));
-        writer.join().unwrap();
+        // loom tries other orders only if the thread that just reads is the spawned one.
+        let reader = spawn(move || assert!(shared.contains(&1)));
+        filter.insert_batch(&[2, 3]);
+        reader.join().unwrap();
         assert_eq!(filter.plans().len(), 2);
     });
 }
@@ -66,14 +67,10 @@ fn racing_inserts_of_one_key_have_one_winner_across_growth() {
 fn a_layer_opened_for_a_stalled_grower_is_seen_whole() {
     check(2, || {
         let filter = about_to_grow();
-        let writers = [2, 3].map(|key| {
-            let filter = Arc::clone(&filter);
-            spawn(move || filter.insert(&key))
-        });
-        assert!(filter.contains(&1));
-        for writer in writers {
-            assert!(writer.join().unwrap());
-        }
+        let [opener, reader] = [(); 2].map(|()| Arc::clone(&filter));
+        let opener = spawn(move || opener.insert(&3));
+        let reader = spawn(move || reader.contains(&1));
+        assert!(filter.insert(&2) && opener.join().unwrap() && reader.join().unwrap());
         assert!(filter.contains(&2) && filter.contains(&3));
     });
 }
@@ -95,11 +92,14 @@ fn a_save_during_growth_holds_the_inserts_that_returned_before_it() {
     check(2, || {
         let filter = about_to_grow();
         let shared = Arc::clone(&filter);
-        let writer = spawn(move || shared.insert(&2));
-        filter.insert(&3);
-        let mut bytes = Vec::new();
-        filter.write_to(&mut bytes).unwrap();
-        writer.join().unwrap();
+        let saver = spawn(move || {
+            shared.insert(&3);
+            let mut bytes = Vec::new();
+            shared.write_to(&mut bytes).unwrap();
+            bytes
+        });
+        filter.insert(&2);
+        let bytes = saver.join().unwrap();
         let loaded = GrowingFilter::<u64>::read_from(&bytes[..]).unwrap();
         assert!(loaded.contains(&1) && loaded.contains(&3));
     });
