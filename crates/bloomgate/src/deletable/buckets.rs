@@ -124,17 +124,16 @@ impl<'a, S: Match, const BITS: u32> Buckets<'a, S, BITS> {
         let [left, right] = self.pair(place);
         loop {
             let (in_left, in_right) = (self.scan(left, old), self.scan(right, old));
-            if !(in_left.any | in_right.any) {
-                return false;
-            }
             let use_left = use_left(in_left, in_right);
             let bucket = select_unpredictable(use_left, left, right);
-            let word = select_unpredictable(use_left, in_left.first_word, in_right.first_word)
-                % LINE_WORDS;
+            let first = select_unpredictable(use_left, in_left.first_word, in_right.first_word);
+            let Some(word) = bucket.get(first) else {
+                return false;
+            };
             let change = |word| Slots::<BITS>::replace(word, old, new);
             // Release pairs with the Acquire in `scan` and in a save. If another thread was first,
             // the next scan reads that write or a later one.
-            if bucket[word].fetch_update(Release, Relaxed, change).is_ok() {
+            if word.fetch_update(Release, Relaxed, change).is_ok() {
                 return true;
             }
         }

@@ -90,13 +90,13 @@ impl<K: KeyKind + ?Sized> DeletableFilter<K> {
     }
 
     /// Adds the key, even if it seems to be there: that may be another key, about to be removed.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&self, key: &K::Key) -> Result<(), Full> {
         self.insert_hashed(&self.hash(key))
     }
 
     /// [`insert`](Self::insert) for a key that is already hashed.
-    #[inline]
+    #[inline(always)]
     pub fn insert_hashed(&self, key: &Hashed<'_, K>) -> Result<(), Full> {
         Full::unless(self.store.try_insert_hash(key.under(self.seed())))
     }
@@ -122,13 +122,13 @@ impl<K: KeyKind + ?Sized> DeletableFilter<K> {
     ///
     /// Returns `false`, and changes nothing, if the key is certainly absent. `true` does not prove
     /// that it was there.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&self, key: &K::Key) -> bool {
         self.remove_hashed(&self.hash(key))
     }
 
     /// [`remove`](Self::remove) for a key that is already hashed.
-    #[inline]
+    #[inline(always)]
     pub fn remove_hashed(&self, key: &Hashed<'_, K>) -> bool {
         self.store.remove_hash(key.under(self.seed()))
     }

@@ -68,7 +68,7 @@ impl Deletable {
     }
 
     /// Adds one more copy of the key, and returns whether there was room for it.
-    #[inline]
+    #[inline(always)]
     #[must_use = "a key that did not fit is not in the filter"]
     pub fn try_insert_hash(&self, hash: u64) -> bool {
         with_buckets!(self, |buckets| buckets.insert(buckets.place(hash)))
@@ -76,7 +76,7 @@ impl Deletable {
 
     /// Removes one copy of the key, and returns whether there was one. Removing a key that is not
     /// stored can erase another.
-    #[inline]
+    #[inline(always)]
     pub fn remove_hash(&self, hash: u64) -> bool {
         with_buckets!(self, |buckets| buckets.remove(buckets.place(hash)))
     }

@@ -8,7 +8,7 @@ use crate::words::LINE_WORDS;
 pub(crate) struct Matches {
     pub(crate) any: bool,
     pub(crate) count: u32,
-    /// The first word with a match, if there is one.
+    /// The first word with a match, or [`LINE_WORDS`] if there is none.
     pub(crate) first_word: usize,
 }
 
