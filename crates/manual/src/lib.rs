@@ -24,7 +24,10 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    deleting: "docs/deleting.md",
     filters: "docs/filters.md",
+    frozen: "docs/frozen.md",
+    growing: "docs/growing.md",
     guard: "docs/guard.md",
     migrating: "docs/migrating.md",
     sizing: "docs/sizing.md",

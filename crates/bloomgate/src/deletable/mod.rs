@@ -165,7 +165,3 @@ mod parallel {
         }
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/deleting.md")]
-struct Manual;

@@ -156,7 +156,3 @@ impl<K: ?Sized> Clone for FrozenFilter<'_, K> {
         Self::assemble(self.store.clone(), self.seed(), self.provenance.clone())
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/frozen.md")]
-struct Manual;

@@ -206,7 +206,3 @@ impl fmt::Debug for Growing {
             .finish()
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/growing.md")]
-struct Manual;
