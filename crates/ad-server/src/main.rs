@@ -13,6 +13,7 @@ use bloomgate::guard::{Guard, InProcess};
 use clap::Parser;
 use deadpool_postgres::{Manager, Pool};
 use tokio::net::TcpListener;
+use tokio_postgres::config::TargetSessionAttrs;
 use tokio_postgres::{Config, NoTls};
 
 use writer::Writer;
@@ -45,7 +46,9 @@ struct App {
 #[tokio::main]
 async fn main() -> Result<()> {
     let args = Args::parse();
-    let database: Config = args.database.parse()?;
+    let mut database: Config = args.database.parse()?;
+    // A URL may name several hosts, and a scan of a standby that lags would miss rows.
+    database.target_session_attrs(TargetSessionAttrs::ReadWrite);
     let app = Arc::new(App {
         // The writer's lock is what makes this claim true.
         guard: Guard::new(InProcess::sole_writer()),
