@@ -17,9 +17,8 @@ use crate::units;
 
 /// Put a filter file on a server
 ///
-/// A new name is created, with the file as its whole content. An existing filter gains the file's
-/// keys if it answers and has the same size, seed and key type, and is otherwise left as it is.
-/// Readers see the whole change or none of it.
+/// This creates the name, and vouches that the file has every key. An existing filter is left as it
+/// is, unless you pass --union or --replace. Readers see the whole change or none of it.
 #[derive(clap::Args)]
 #[command(
     mut_arg("server", |server| server.required(true)),
@@ -31,6 +30,10 @@ pub struct Args {
 
     /// Its name on the server
     name: String,
+
+    /// Add the file's keys to an existing filter of the same size, seed and key type
+    #[arg(long, conflicts_with = "replace")]
+    union: bool,
 
     /// Replace the filter, even a damaged one; keys that only it had are lost
     #[arg(long)]
@@ -90,7 +93,8 @@ impl Args {
         let server = self.location.connect()?;
         let existing = match server.describe_filter(&self.name) {
             Ok(existing) => Some(existing),
-            Err(Error::NotFound(_)) => None,
+            // A flushed name looks new, and a file of additions must not be taken for the whole.
+            Err(Error::NotFound(_)) if !self.union => None,
             Err(Error::Damaged {
                 damage: Damage::KeyLost,
                 ..
@@ -105,6 +109,12 @@ impl Args {
                 .create(&server, &local, None)
                 .and_then(|new| new.declare_complete_with(&local))
                 .map(|()| "created from"),
+            Some(_) if !self.union => {
+                bail!(
+                    "`{}` exists; pass --union to add the file's keys to it, or --replace",
+                    self.name
+                )
+            }
             Some(existing) if self.changes_window(existing) => {
                 bail!(
                     "`{}` has another window; pass --replace to replace it",
@@ -193,7 +203,9 @@ impl Args {
             filter.replace(&bitmap)?;
             return Ok("replaced by");
         }
-        filter.create()?;
+        if !self.union {
+            filter.create()?;
+        }
         filter.union(&bitmap)?;
         Ok("merged with")
     }

@@ -30,7 +30,10 @@ fn push_add_check_info_and_pull() {
         .fails_with(&["no filter is named `users`"]);
     sandbox.run(&format!("push old.bf users {at}")).ok();
     sandbox.pipe(&format!("add users {at}"), "added\n").ok();
-    sandbox.run(&format!("push new.bf users {at}")).ok();
+    sandbox
+        .run(&format!("push new.bf users {at}"))
+        .fails_with(&["exists", "--union"]);
+    sandbox.run(&format!("push new.bf users --union {at}")).ok();
     assert_eq!(
         sandbox.pipe(&format!("check users {at}"), ASKED).ok(),
         "old\nnew\nadded\n"
@@ -69,7 +72,7 @@ fn a_file_that_does_not_fit_needs_replace() {
         ("new.bf users --window 1h", "window"),
     ] {
         sandbox
-            .run(&format!("push {rest} {at}"))
+            .run(&format!("push {rest} --union {at}"))
             .fails_with(&[cause, "--replace"]);
     }
     sandbox
@@ -121,7 +124,7 @@ fn damage_is_an_error_until_the_filter_is_replaced() {
         }
         for verb in [
             "add users",
-            "push new.bf users",
+            "push new.bf users --union",
             "check -v users",
             "info users",
             "pull users x.bf",
@@ -140,14 +143,17 @@ fn damage_is_an_error_until_the_filter_is_replaced() {
 
 #[test]
 #[ignore = "starts a server"]
-fn push_does_not_complete_what_a_service_created_after_a_flush() {
+fn a_union_does_not_make_a_flushed_filter_answer() {
     let (sandbox, node) = (two_filters(), Node::start());
     let at = server(&node);
     sandbox.run(&format!("push old.bf users {at}")).ok();
     node.run::<()>(&["FLUSHALL"]);
+    sandbox
+        .run(&format!("push new.bf users --union {at}"))
+        .fails_with(&["no filter is named"]);
     let service = Server::connect(node.url()).unwrap();
     RemoteFilter::<str>::create(&service, "users", &Settings::new(1000, 0.01)).unwrap();
-    for verb in ["push new.bf users", "check users -k old"] {
+    for verb in ["push new.bf users --union", "check users -k old"] {
         sandbox
             .run(&format!("{verb} {at}"))
             .fails_with(&["not loaded", "push --replace"]);
