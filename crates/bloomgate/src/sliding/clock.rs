@@ -7,7 +7,9 @@ use crate::sync::Ordering::Relaxed;
 /// The time that a [`SlidingFilter`](crate::SlidingFilter)'s window is measured in.
 ///
 /// Only rotations, statistics and saves read it. A clock that stops or steps back delays expiry. One
-/// that steps forward is believed, so do not use the wall clock.
+/// that steps forward is believed, so do not use the wall clock. A clock that other threads move
+/// must be written under a lock, by a read-modify-write or by a `SeqCst` store, so that an insert
+/// cannot overtake the time that it happened at.
 pub trait Clock: Send + Sync + 'static {
     /// The time since any fixed start, up to 584 years. Zero means that it is not set yet.
     fn now(&self) -> Duration;

@@ -76,8 +76,8 @@ impl Generations {
         self.publish_current(epoch + 1);
         // Release pairs with the Acquire in `enter`: a query that sees this epoch sees the pointer.
         self.shared.epoch.store(epoch + 1, Release);
-        // Pairs with the fences in `read_during` and `insert_once`: a call that saw a cleared word
-        // then sees the new epoch. One that saw none has the table's answer from before the clear.
+        // Pairs with the fences in `epoch_after_reads` and `insert_once`: a call that saw a cleared
+        // word sees the new epoch. One that saw none has the table's answer from before the clear.
         fence(Release);
         self.newest(epoch + 2).clear();
         // Release pairs with the Acquire in `enter`: an insert that sees this epoch finds the table
@@ -159,8 +159,8 @@ impl Generations {
         let won = match self.shared.tables.as_array() {
             Some(pair) => {
                 let (current, next) = current_and_next(pair, epoch);
-                // Next first: a racer beyond the rotation is judged there. If it won, this insert
-                // has read its bits, and so sees its epoch below.
+                // A racer beyond the rotation is judged on next. If it won there, this insert has
+                // read its bits, and so sees its epoch below.
                 next.insert_hash(hash);
                 current.insert_hash(hash)
             }
@@ -172,9 +172,15 @@ impl Generations {
         let now = self.shared.epoch.load(Relaxed);
         let new = match self.shared.tables.len() {
             2 => won & (now.div_ceil(2) == epoch.div_ceil(2)),
-            _ => won && !self.any_slice_contains(hash, Some(epoch)),
+            _ => won && self.absent_from_other_slices(hash, epoch),
         };
         (new, now == epoch)
+    }
+
+    /// A scan that two rotations overtake can miss both an expiring copy and its renewal.
+    #[inline(never)]
+    fn absent_from_other_slices(&self, hash: u64, epoch: u64) -> bool {
+        !self.any_slice_contains(hash, Some(epoch)) && self.epoch_after_reads() - epoch <= 2
     }
 
     #[inline(never)]
@@ -233,10 +239,15 @@ impl Generations {
     /// Whether every word read since [`enter`](Self::enter) returned `epoch` was read in it.
     #[inline(always)]
     fn read_during(&self, epoch: u64) -> bool {
+        self.epoch_after_reads() == epoch
+    }
+
+    #[inline(always)]
+    fn epoch_after_reads(&self) -> u64 {
         // Pairs with the Release fence in `rotate`: either no word came from the clear, or the
         // load below sees the epoch that announced it.
         fence(Acquire);
-        self.shared.epoch.load(Relaxed) == epoch
+        self.shared.epoch.load(Relaxed)
     }
 
     fn newest(&self, epoch: u64) -> &Table {

@@ -60,7 +60,10 @@ impl Scheme {
     }
 
     pub(super) fn max_age(self) -> Duration {
+        // With overlap, a generation takes keys already while it is being cleared.
+        let clearing = self.ring_slices.map_or(self.slack(), |_| 0);
         Duration::from_nanos(self.period() + self.slack()) * self.generations()
+            + Duration::from_nanos(clearing)
     }
 
     /// The plan of each generation, for settings that describe the whole filter.

@@ -9,7 +9,7 @@ use super::scheme::Scheme;
 use crate::Stats;
 use crate::raw::{Store, Table};
 use crate::sync::Ordering::Relaxed;
-use crate::sync::{AtomicBool, AtomicU64, Mutex, lock};
+use crate::sync::{AtomicU64, Mutex, lock};
 
 /// The part of [`Stats`] that only a sliding filter has.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +31,8 @@ pub struct WindowStats {
     pub overfull_slices: u32,
 }
 
+const COUNTING: u64 = u64::MAX;
+
 pub(super) struct Window {
     generations: Generations,
     pub(super) scheme: Scheme,
@@ -40,8 +42,9 @@ pub(super) struct Window {
     /// The clock's reading, in nanoseconds, from which the next rotation may start. Written under
     /// `maintenance`; a reader without it gets a hint.
     due: AtomicU64,
-    /// `due` is not yet a reading, but a time to count from the next reading above zero.
-    waiting_for_clock: AtomicBool,
+    /// Unless this is [`COUNTING`], `due` is void, and this is the time to count from the clock's next
+    /// reading above zero. Written under `maintenance`.
+    owed: AtomicU64,
     late_rotations: AtomicU64,
 }
 
@@ -54,35 +57,35 @@ impl Window {
         elapsed: Option<u64>,
     ) -> Self {
         let now = nanos(clock.now());
-        let due = now.saturating_add(scheme.period().saturating_sub(elapsed.unwrap_or(0)));
+        let left = scheme.period().saturating_sub(elapsed.unwrap_or(0));
+        // A clock at zero has not been set yet, and its jump to the first event is not age.
+        let unset = now == 0 && elapsed.is_some();
         Self {
             generations,
             scheme,
             clock,
             maintenance: Mutex::new(()),
-            due: AtomicU64::new(due),
-            // A clock at zero has not been set yet, and its jump to the first event is not age.
-            waiting_for_clock: AtomicBool::new(now == 0 && elapsed.is_some()),
+            due: AtomicU64::new(now.saturating_add(left)),
+            owed: AtomicU64::new(if unset { left } else { COUNTING }),
             late_rotations: AtomicU64::new(0),
         }
     }
 
     pub(super) fn until_due(&self) -> Duration {
-        let now = if self.waiting_for_clock.load(Relaxed) {
-            Duration::ZERO
-        } else {
-            self.clock.now()
-        };
-        Duration::from_nanos(self.due.load(Relaxed)).saturating_sub(now)
+        Duration::from_nanos(self.owed().unwrap_or_else(|| {
+            self.due
+                .load(Relaxed)
+                .saturating_sub(nanos(self.clock.now()))
+        }))
     }
 
     pub(super) fn rotate_if_due(&self) -> bool {
-        if !self.waiting_for_clock.load(Relaxed) && !self.is_due() {
+        if self.owed().is_none() && !self.is_due() {
             return false;
         }
         let _turn = lock(&self.maintenance);
-        if self.waiting_for_clock.load(Relaxed) {
-            self.start_counting();
+        if let Some(owed) = self.owed() {
+            self.start_counting(owed);
             return false;
         }
         // Another rotator may have had the turn first.
@@ -92,22 +95,27 @@ impl Window {
         // A late rotation is never caught up: writers went on meanwhile, so the newest table has
         // taken every write only from the end of this one. That holds even if the clock panics.
         let was_due = self.due.load(Relaxed);
-        self.waiting_for_clock.store(true, Relaxed);
-        self.due.store(self.scheme.period(), Relaxed);
+        self.owed.store(self.scheme.period(), Relaxed);
         self.generations.rotate();
-        if self.start_counting().saturating_sub(was_due) > self.scheme.slack() {
+        let ended = self.start_counting(self.scheme.period());
+        if ended.saturating_sub(was_due) > self.scheme.slack() {
             self.late_rotations.fetch_add(1, Relaxed);
         }
         true
     }
 
-    /// Turns `due` into a reading of the clock, and returns the time now.
-    fn start_counting(&self) -> u64 {
+    /// Makes the next rotation due `owed` from now, if the clock is set, and returns its reading.
+    fn start_counting(&self, owed: u64) -> u64 {
         let now = nanos(self.clock.now());
-        self.due
-            .store(now.saturating_add(self.due.load(Relaxed)), Relaxed);
-        self.waiting_for_clock.store(now == 0, Relaxed);
+        if now > 0 {
+            self.due.store(now.saturating_add(owed), Relaxed);
+            self.owed.store(COUNTING, Relaxed);
+        }
         now
+    }
+
+    fn owed(&self) -> Option<u64> {
+        Some(self.owed.load(Relaxed)).filter(|&owed| owed != COUNTING)
     }
 
     /// A clock at the end of its range has stopped, and must not make every call rotate.
@@ -118,7 +126,7 @@ impl Window {
 
     fn overdue(&self) -> Duration {
         let behind = nanos(self.clock.now()).saturating_sub(self.due.load(Relaxed));
-        let late = behind > self.scheme.slack() && !self.waiting_for_clock.load(Relaxed);
+        let late = behind > self.scheme.slack() && self.owed().is_none();
         Duration::from_nanos(if late { behind } else { 0 })
     }
 

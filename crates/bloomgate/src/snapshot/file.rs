@@ -35,6 +35,7 @@ fn destination(path: &Path) -> io::Result<PathBuf> {
             "{} is not a regular file",
             path.display()
         ))),
+        Err(error) if path.is_symlink() => Err(error),
         Err(_) => Ok(path.into()),
     }
 }
