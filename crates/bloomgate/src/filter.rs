@@ -1,7 +1,5 @@
 //! The fixed-size filter.
 
-use std::borrow::Borrow;
-
 use crate::builder::Settings;
 use crate::probe::{Exclusive, Shared};
 use crate::raw::{Build, Insert, Persist, Store, Table};
@@ -47,15 +45,6 @@ impl<K: KeyKind + ?Sized> Filter<K> {
     /// The instructions that the filter probes with.
     pub fn backend(&self) -> Backend {
         self.store.backend()
-    }
-
-    /// [`insert_batch`](Keyed::insert_batch) for a filter that is not shared yet, which needs no
-    /// atomic writes and is faster.
-    #[inline]
-    pub fn bulk_load(&mut self, keys: &[impl Borrow<K::Key>]) {
-        self.store
-            .view()
-            .insert_each::<Exclusive, _>(keys, self.hasher(), |_, _| ());
     }
 
     /// Adds every key of `other`, beside readers and writers. If the filters differ in seed, layout
@@ -124,6 +113,16 @@ impl Insert for Table {
         report: impl FnMut(usize, bool),
     ) {
         self.view().insert_each::<Shared, _>(keys, hash, report);
+    }
+
+    #[inline]
+    fn bulk_load_hashes<Q>(
+        &mut self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        report: impl FnMut(usize, bool),
+    ) {
+        self.view().insert_each::<Exclusive, _>(keys, hash, report);
     }
 }
 

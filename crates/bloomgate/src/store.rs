@@ -30,6 +30,17 @@ pub trait Insert: Store {
         hash: impl Fn(&Q) -> u64,
         report: impl FnMut(usize, bool),
     );
+
+    /// [`insert_hashes`](Self::insert_hashes), without atomic writes where `&mut` rules out every
+    /// other writer.
+    fn bulk_load_hashes<Q>(
+        &mut self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        report: impl FnMut(usize, bool),
+    ) {
+        self.insert_hashes(keys, hash, report);
+    }
 }
 
 /// A store that a [`Builder`](crate::Builder) can make. Only this crate implements it.

@@ -64,6 +64,8 @@ pub trait Stored: Send + Sync {
     fn contains(&self, probes: Probes<'_>, answers: &mut [bool]);
     /// Sets `new[i]` to whether key `i` was certainly new.
     fn insert(&self, probes: Probes<'_>, new: &mut [bool]) -> Result<()>;
+    /// [`insert`](Self::insert) for a filter that is not shared.
+    fn insert_alone(&mut self, hashes: &[u64], new: &mut [bool]) -> Result<()>;
     fn save(&self, path: &Path) -> Result<(), bloomgate::Error>;
     fn describe(&self) -> Report;
 
@@ -105,6 +107,10 @@ impl<K: Key + ?Sized, S: AnyStore> Stored for Keyed<K, S> {
 
     fn insert(&self, probes: Probes<'_>, new: &mut [bool]) -> Result<()> {
         store::add(self.raw(), probes, new)
+    }
+
+    fn insert_alone(&mut self, hashes: &[u64], new: &mut [bool]) -> Result<()> {
+        self.raw_mut().add_alone(hashes, new)
     }
 
     fn save(&self, path: &Path) -> Result<(), bloomgate::Error> {

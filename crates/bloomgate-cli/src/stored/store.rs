@@ -11,6 +11,11 @@ pub trait AnyStore: Persist {
     /// Sets `new[i]` to whether key `i` was certainly new.
     fn add<Q>(&self, keys: &[Q], hash: impl Fn(&Q) -> u64, new: &mut [bool]) -> Result<()>;
 
+    /// [`add`](Self::add) with no other thread in the filter, which some kinds do faster.
+    fn add_alone(&mut self, hashes: &[u64], new: &mut [bool]) -> Result<()> {
+        self.add(hashes, |&hash| hash, new)
+    }
+
     /// Adds the facts that only this kind has.
     fn describe<K: Key + ?Sized>(_filter: &Keyed<K, Self>, _report: &mut Report) {}
 }
@@ -74,6 +79,11 @@ impl AnyStore for Sliding {
 impl AnyStore for Growing {
     fn add<Q>(&self, keys: &[Q], hash: impl Fn(&Q) -> u64, new: &mut [bool]) -> Result<()> {
         insert(self, keys, hash, new)
+    }
+
+    fn add_alone(&mut self, hashes: &[u64], new: &mut [bool]) -> Result<()> {
+        self.bulk_load_hashes(hashes, |&hash| hash, move |at, is_new| new[at] = is_new);
+        Ok(())
     }
 
     fn describe<K: Key + ?Sized>(filter: &Keyed<K, Self>, report: &mut Report) {

@@ -8,6 +8,7 @@ use std::ptr;
 use super::chain::Link;
 use super::{Growing, Layer};
 use crate::layers::{self, CHUNK};
+use crate::probe::{Access, Exclusive, Shared};
 use crate::raw::{Insert, Table};
 use crate::sync::Ordering::Relaxed;
 use crate::sync::fence_after_rmw;
@@ -25,17 +26,37 @@ impl Insert for Growing {
         &self,
         keys: &[Q],
         hash: impl Fn(&Q) -> u64,
-        mut report: impl FnMut(usize, bool),
+        report: impl FnMut(usize, bool),
     ) {
-        let mut new = [false; CHUNK];
-        layers::in_chunks(keys, hash, |positions, hashes| {
-            self.insert_chunk(hashes, &mut new[..hashes.len()]);
-            positions.zip(&new).for_each(|(at, &new)| report(at, new));
-        });
+        self.insert_each::<Shared, _>(keys, hash, report);
+    }
+
+    #[inline]
+    fn bulk_load_hashes<Q>(
+        &mut self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        report: impl FnMut(usize, bool),
+    ) {
+        self.insert_each::<Exclusive, _>(keys, hash, report);
     }
 }
 
 impl Growing {
+    #[inline]
+    fn insert_each<A: Access, Q>(
+        &self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        mut report: impl FnMut(usize, bool),
+    ) {
+        let mut new = [false; CHUNK];
+        layers::in_chunks(keys, hash, |positions, hashes| {
+            self.insert_chunk::<A>(hashes, &mut new[..hashes.len()]);
+            positions.zip(&new).for_each(|(at, &new)| report(at, new));
+        });
+    }
+
     /// The layer to insert into.
     #[inline(always)]
     fn begin(&self) -> Link<'_, Layer> {
@@ -77,7 +98,7 @@ impl Growing {
     }
 
     /// [`insert_hash`](Self::insert_hash) for up to [`CHUNK`] keys, one step at a time for all.
-    fn insert_chunk(&self, mut hashes: &[u64], mut new: &mut [bool]) {
+    fn insert_chunk<A: Access>(&self, mut hashes: &[u64], mut new: &mut [bool]) {
         let (mut unseen, mut positions) = ([0; CHUNK], [0u16; CHUNK]);
         while !hashes.is_empty() {
             let layer = self.begin();
@@ -96,7 +117,7 @@ impl Growing {
             }
 
             let mut added = 0;
-            layer.table.insert_hashes(
+            layer.view().insert_each::<A, _>(
                 &unseen[..count],
                 |&hash| hash,
                 |at, is_new| {

@@ -57,6 +57,11 @@ impl<K: Key + ?Sized, S> Keyed<K, S> {
     pub fn raw(&self) -> &S {
         &self.store
     }
+
+    /// [`raw`](Self::raw), for the calls that take `&mut`.
+    pub fn raw_mut(&mut self) -> &mut S {
+        &mut self.store
+    }
 }
 
 impl<K: KeyKind + ?Sized, S> Keyed<K, S> {
@@ -132,6 +137,13 @@ impl<K: KeyKind + ?Sized, S: Insert> Keyed<K, S> {
         self.store
             .insert_hashes(keys, self.hasher(), |_, new| count += usize::from(new));
         count
+    }
+
+    /// [`insert_batch`](Self::insert_batch) for a filter that is not shared yet. A fixed or growing
+    /// filter then needs no atomic writes, and is several times as fast.
+    #[inline]
+    pub fn bulk_load(&mut self, keys: &[impl Borrow<K::Key>]) {
+        self.store.bulk_load_hashes(keys, self.hasher(), |_, _| ());
     }
 
     /// [`insert_batch`](Self::insert_batch) that also reports whether each key was new.

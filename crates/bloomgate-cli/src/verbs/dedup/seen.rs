@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::delivery;
-use crate::stored::{self, Destination, Probes, Stored};
+use crate::stored::{self, Destination, Stored};
 
 pub struct Seen {
     filter: Box<dyn Stored>,
@@ -66,7 +66,7 @@ impl Seen {
             let count = ((hashes.len() - start) as u64).min(self.room.keys);
             new.resize(start + count as usize, false);
             self.filter
-                .insert(Probes::Hashes(&hashes[start..new.len()]), &mut new[start..])?;
+                .insert_alone(&hashes[start..new.len()], &mut new[start..])?;
             let kept = new[start..].iter().filter(|&&new| new).count() as u64;
             self.kept += kept;
             self.room.keys -= if self.room.repeats_count { count } else { kept };

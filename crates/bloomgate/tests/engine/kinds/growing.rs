@@ -277,3 +277,11 @@ fn a_parallel_build_on_many_threads_meets_the_rate() {
     assert_holds(&filter, 0..500_000);
     assert_meets(&filter, 0.01, |key| key);
 }
+
+#[test]
+fn a_bulk_load_grows_as_a_batch_does() {
+    let (shared, mut alone) = (growing(1_000, 0.01), growing(1_000, 0.01));
+    shared.insert_batch(&keys(0..20_000));
+    alone.bulk_load(&keys(0..20_000));
+    assert!(alone.plans().len() > 3 && snapshot(&alone) == snapshot(&shared));
+}
