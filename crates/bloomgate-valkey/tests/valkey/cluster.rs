@@ -136,12 +136,14 @@ fn no_write_runs_while_a_recovery_has_left_a_shard_answering() {
     limit_others("1");
     assert!(message(filter.recover(FormerPrimary::ShutOut)).contains("OOM"));
 
-    let write = backend.begin_write(&keys(0..20));
+    // Until the guard has heard of the recovery, it is the full shards that refuse its writes.
+    wait_until("the guard knows of the recovery", || {
+        message(backend.begin_write(&keys(0..20))).contains("recovery has not finished")
+    });
     let denies = |(key, reader): (u64, &blocking::RemoteFilter<u64>)| {
         matches!(reader.contains(&key), Ok(false))
     };
     assert!((0..).zip(&readers).any(denies));
-    assert!(message(write).contains("recovery has not finished"));
 
     limit_others("0");
     filter.recover(FormerPrimary::ShutOut).unwrap();
