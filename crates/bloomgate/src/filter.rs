@@ -54,12 +54,19 @@ impl<K: KeyKind + ?Sized> Filter<K> {
         self.store.union(&other.store)
     }
 
+    /// [`union`](Self::union) for a filter that is not shared yet, which needs no atomic writes and
+    /// is faster.
+    pub fn bulk_union(&mut self, other: &Self) -> Result<(), Error> {
+        self.check_seed(other)?;
+        self.store.combine(&other.store, |ours, theirs| ours | theirs)
+    }
+
     /// Keeps the keys that both filters may hold, and fails as [`union`](Self::union) does.
     ///
     /// The result can have more false positives than a filter built from the common keys.
     pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
         self.check_seed(other)?;
-        self.store.intersect(&other.store)?;
+        self.store.combine(&other.store, |ours, theirs| ours & theirs)?;
         self.provenance.position = None;
         Ok(())
     }

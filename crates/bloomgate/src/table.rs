@@ -66,10 +66,11 @@ impl Table {
         Ok(())
     }
 
-    pub(crate) fn intersect(&mut self, other: &Self) -> Result<(), Error> {
+    /// Replaces each word by `both` of it and the other's. Fails if the plans differ.
+    pub(crate) fn combine(&mut self, other: &Self, both: impl Fn(u64, u64) -> u64) -> Result<(), Error> {
         self.plan.check_same_bits(&other.plan)?;
         for (word, theirs) in self.words().iter().zip(other.words()) {
-            word.store(word.read() & theirs.read(), Relaxed);
+            word.store(both(word.read(), theirs.read()), Relaxed);
         }
         Ok(())
     }
