@@ -3,7 +3,7 @@
 //! Only `+`, `*` and `/` are used, which every platform rounds alike. Machines that size a filter
 //! apart therefore get the same size, and can merge.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 /// Keys per line beyond which no filter is sized: one key per bit.
 pub(super) const MAX_LOAD: f64 = 512.0;
@@ -109,13 +109,22 @@ impl Geometry {
     pub(super) fn load(self, rate: f64) -> f64 {
         thread_local! {
             // The search takes longer than making a small filter, and those come by the thousand.
-            static LAST: Cell<Option<(Geometry, f64, f64)>> = const { Cell::new(None) };
+            static RECENT: RefCell<[Option<(Geometry, f64, f64)>; 16]> =
+                const { RefCell::new([None; 16]) };
         }
-        if let Some((geometry, last_rate, load)) = LAST.get()
-            && (geometry, last_rate) == (self, rate)
-        {
-            return load;
-        }
+        RECENT.with_borrow_mut(|recent| {
+            let mut known = recent.iter().flatten();
+            if let Some(&(.., load)) = known.find(|known| (known.0, known.1) == (self, rate)) {
+                return load;
+            }
+            let load = self.search_load(rate);
+            recent.rotate_right(1);
+            recent[0] = Some((self, rate, load));
+            load
+        })
+    }
+
+    fn search_load(self, rate: f64) -> f64 {
         let (mut low, mut high) = (0.0, MAX_LOAD);
         for _ in 0..28 {
             let middle = (low + high) / 2.0;
@@ -125,7 +134,6 @@ impl Geometry {
                 &mut high
             } = middle;
         }
-        LAST.set(Some((self, rate, low)));
         low
     }
 }

@@ -119,7 +119,8 @@ impl Plan {
         let mut best = Self::for_rate(layout, 1, rate)?.within(bytes)?;
         let mut too_many = u64::MAX;
         while best.capacity + 1 < too_many {
-            let middle = best.capacity.midpoint(too_many);
+            // It climbs from below, since each huge capacity would need a search of its own.
+            let middle = (best.capacity.midpoint(too_many)).min(best.capacity.saturating_mul(2));
             match Self::for_rate(layout, middle, rate).and_then(|plan| plan.within(bytes)) {
                 Ok(plan) => best = plan,
                 Err(_) => too_many = middle,
