@@ -21,6 +21,15 @@ static MULTIPLIERS: [u64; MAX_PROBES as usize] = {
     multipliers
 };
 
+/// Beyond this size each read goes to memory, and is dearer than a mispredicted branch.
+const SHARED_CACHE_BYTES: usize = 32 << 20;
+
+/// Keys that [`Classic::sift`] takes at a time. Their lines must fit in the first-level cache.
+const SIFT_KEYS: usize = 256;
+
+/// Below this many keys, waiting for memory once per probe costs more than the lines saved.
+pub(super) const MIN_SIFT_KEYS: usize = 64;
+
 pub(super) struct Classic<'a, W> {
     words: &'a [W],
     multiplier: u64,
@@ -59,6 +68,51 @@ impl<'a, W: Word> Classic<'a, W> {
         )
     }
 
+    /// Answers a batch one probe at a time, each time for the keys that are still in doubt. Half of
+    /// the absent keys drop out at each probe, so they cost two lines and not one per probe.
+    #[inline(never)]
+    pub(super) fn sift<Q>(
+        self,
+        keys: &[Q],
+        hash: impl Fn(&Q) -> u64,
+        mut report: impl FnMut(usize, bool),
+    ) {
+        let mut doubtful = [(0, 0); SIFT_KEYS];
+        for (first, keys) in (0..).step_by(SIFT_KEYS).zip(keys.chunks(SIFT_KEYS)) {
+            for (at, (slot, key)) in doubtful.iter_mut().zip(keys).enumerate() {
+                *slot = (self.place(hash(key)), at);
+                prefetch(self.bit(slot.0, self.probes[0]).0);
+            }
+            let mut maybe = [false; SIFT_KEYS];
+            for &(_, at) in self.survivors(&mut doubtful[..keys.len()]) {
+                maybe[at] = true;
+            }
+            for (at, &maybe) in maybe[..keys.len()].iter().enumerate() {
+                report(first + at, maybe);
+            }
+        }
+    }
+
+    /// The places, with their positions, whose bits are all set.
+    fn survivors(self, mut doubtful: &mut [(u64, usize)]) -> &[(u64, usize)] {
+        for (round, &probe) in self.probes.iter().enumerate() {
+            if round > 0 {
+                for &(place, _) in &*doubtful {
+                    prefetch(self.bit(place, probe).0);
+                }
+            }
+            let mut kept = 0;
+            for index in 0..doubtful.len() {
+                let entry = doubtful[index];
+                let (word, mask) = self.bit(entry.0, probe);
+                doubtful[kept] = entry;
+                kept += usize::from(word.read() & mask != 0);
+            }
+            doubtful = &mut doubtful[..kept];
+        }
+        doubtful
+    }
+
     #[inline(always)]
     fn all_set(self, place: u64, probes: &[u64]) -> bool {
         let shifted = |&probe| {
@@ -84,13 +138,17 @@ impl<'a, W: Word> Probe<'a, W> for Classic<'a, W> {
 
     #[inline(always)]
     fn contains(self, place: u64) -> bool {
-        if self.near {
-            self.probes
-                .chunks(8)
-                .all(|probes| self.all_set(place, probes))
-        } else {
-            self.bits(place).all(|(word, mask)| word.read() & mask != 0)
+        // A branch on the answer is mispredicted in mixed traffic, which costs a dozen near probes.
+        if self.near && self.probes.len() <= 12 {
+            return self.all_set(place, self.probes);
         }
+        if !self.near && size_of_val(self.words) > SHARED_CACHE_BYTES {
+            return self.bits(place).all(|(word, mask)| word.read() & mask != 0);
+        }
+        // These first probes turn most absent keys away, so the one branch follows the traffic.
+        let first = if self.near { 8 } else { 3 };
+        let (first, rest) = self.probes.split_at(self.probes.len().min(first));
+        self.all_set(place, first) && self.all_set(place, rest)
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 
 use std::marker::PhantomData;
 
+use super::classic::MIN_SIFT_KEYS;
 use super::jobs::{Batch, One, Prefetch, Query, Step};
 use super::{Access, Blocked, CACHED_BYTES, Classic, Job};
 use crate::plan::{Geometry, Shape};
@@ -10,6 +11,9 @@ use crate::simd::{Native, Portable, Simd};
 use crate::sync::AtomicU64;
 use crate::words::{LINE_WORDS, Word, Words};
 use crate::{Backend, Error, Plan};
+
+/// Batches up to this long are probed as single keys. The calls into a batch loop cost more.
+const SHORT_KEYS: usize = 16;
 
 /// How one table's words are probed.
 #[derive(Clone, Copy)]
@@ -131,7 +135,18 @@ impl<'a, W: Word> View<'a, W> {
         hash: impl Fn(&Q) -> u64,
         report: impl FnMut(usize, bool),
     ) {
-        self.run_batch::<Q, Query>(keys, hash, report);
+        match self.kernel.shape {
+            Shape::Classic { probes } if keys.len() >= MIN_SIFT_KEYS && !self.is_cached() => {
+                let classic = Classic::new(self.words, self.kernel.multiplier, probes, true);
+                classic.sift(keys, hash, report);
+            }
+            _ => self.run_batch::<Q, Query>(keys, hash, report),
+        }
+    }
+
+    #[inline(always)]
+    fn is_cached(self) -> bool {
+        size_of_val(self.words) <= CACHED_BYTES
     }
 
     #[inline(always)]
@@ -139,9 +154,23 @@ impl<'a, W: Word> View<'a, W> {
         self,
         keys: &[Q],
         hash: impl Fn(&Q) -> u64,
-        report: impl FnMut(usize, bool),
+        mut report: impl FnMut(usize, bool),
     ) {
-        let cached = size_of_val(self.words) <= CACHED_BYTES;
+        let cached = self.is_cached();
+        let inlined = !matches!(self.kernel.route, Route::Other);
+        if keys.len() <= if inlined { SHORT_KEYS } else { SHORT_KEYS / 4 } {
+            let mut hashes = [0; SHORT_KEYS];
+            for (slot, key) in hashes.iter_mut().zip(keys) {
+                *slot = hash(key);
+                if !cached {
+                    self.prefetch(*slot);
+                }
+            }
+            for (index, &hash) in hashes[..keys.len()].iter().enumerate() {
+                report(index, self.run_inline(One(hash, PhantomData::<S>)));
+            }
+            return;
+        }
         Self::run(
             self.kernel,
             self.words,
@@ -221,6 +250,14 @@ impl<'a, W: Word> View<'a, W> {
         // SAFETY: only a blocked kernel gets here, so `Kernel::view` checked for whole lines. The
         // jobs give a probe only the places that it made.
         unsafe { Blocked::new(self.words, self.kernel.multiplier, simd) }
+    }
+}
+
+impl<W> Copy for View<'_, W> {}
+
+impl<W> Clone for View<'_, W> {
+    fn clone(&self) -> Self {
+        *self
     }
 }
 

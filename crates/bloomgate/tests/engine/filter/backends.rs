@@ -55,6 +55,11 @@ fn backends_and_calls_agree() {
                 filter.insert_batch_each(&keys, &mut new);
                 assert!(new == expected_new && bytes_of(&filter) == expected_bytes);
                 filter.clear();
+                for (keys, new) in keys.chunks(4).zip(new.chunks_mut(4)) {
+                    filter.insert_batch_each(keys, new);
+                }
+                assert!(new == expected_new && bytes_of(&filter) == expected_bytes);
+                filter.clear();
                 filter.bulk_load(&keys);
                 assert!(bytes_of(&filter) == expected_bytes);
 
@@ -64,7 +69,7 @@ fn backends_and_calls_agree() {
                         .map(|key| filter.contains(key))
                         .eq(expected.iter().copied())
                 );
-                for length in [1, 127, 128, 129, queries.len()] {
+                for length in [1, 4, 5, 16, 17, 63, 64, 127, 128, 129, 257, queries.len()] {
                     let mut answers: Vec<bool> =
                         expected[..length].iter().map(|&answer| !answer).collect();
                     filter.contains_batch(&queries[..length], &mut answers);
