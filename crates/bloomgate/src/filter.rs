@@ -58,7 +58,8 @@ impl<K: KeyKind + ?Sized> Filter<K> {
     /// is faster.
     pub fn bulk_union(&mut self, other: &Self) -> Result<(), Error> {
         self.check_seed(other)?;
-        self.store.combine(&other.store, |ours, theirs| ours | theirs)
+        self.store
+            .combine(&other.store, |ours, theirs| ours | theirs)
     }
 
     /// Keeps the keys that both filters may hold, and fails as [`union`](Self::union) does.
@@ -66,7 +67,8 @@ impl<K: KeyKind + ?Sized> Filter<K> {
     /// The result can have more false positives than a filter built from the common keys.
     pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
         self.check_seed(other)?;
-        self.store.combine(&other.store, |ours, theirs| ours & theirs)?;
+        self.store
+            .combine(&other.store, |ours, theirs| ours & theirs)?;
         self.provenance.position = None;
         Ok(())
     }

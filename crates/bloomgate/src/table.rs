@@ -67,7 +67,11 @@ impl Table {
     }
 
     /// Replaces each word by `both` of it and the other's. Fails if the plans differ.
-    pub(crate) fn combine(&mut self, other: &Self, both: impl Fn(u64, u64) -> u64) -> Result<(), Error> {
+    pub(crate) fn combine(
+        &mut self,
+        other: &Self,
+        both: impl Fn(u64, u64) -> u64,
+    ) -> Result<(), Error> {
         self.plan.check_same_bits(&other.plan)?;
         for (word, theirs) in self.words().iter().zip(other.words()) {
             word.store(both(word.read(), theirs.read()), Relaxed);

@@ -63,7 +63,7 @@ impl Args {
             }
             let combined = match self.intersection {
                 true => merged.intersect(&other),
-                false => merged.union(&other),
+                false => merged.bulk_union(&other),
             };
             combined.with_context(|| {
                 let (first, other) = (self.filters[0].display(), path.display());

@@ -13,6 +13,13 @@ fn a_union_has_the_bits_of_one_build_and_shows_overfill() {
 }
 
 #[test]
+fn a_bulk_union_has_the_bits_of_one_build() {
+    let mut merged = filled(10_000, 0..6_000);
+    merged.bulk_union(&filled(10_000, 4_000..10_000)).unwrap();
+    assert!(bytes_of(&merged) == bytes_of(&filled(10_000, 0..10_000)));
+}
+
+#[test]
 fn an_intersection_keeps_the_common_keys() {
     let mut common = filled(10_000, 0..6_000);
     common.intersect(&filled(10_000, 4_000..10_000)).unwrap();
@@ -42,7 +49,11 @@ fn a_mismatch_names_the_field_and_changes_nothing() {
     ] {
         let other = other.build().unwrap();
         other.insert(&5_000);
-        for result in [target.union(&other), target.intersect(&other)] {
+        for result in [
+            target.union(&other),
+            target.bulk_union(&other),
+            target.intersect(&other),
+        ] {
             assert!(
                 matches!(result, Err(Error::Mismatch { field, .. }) if field == differs),
                 "{differs}"
