@@ -93,7 +93,7 @@ pub fn extremes() {
     for (name, capacity) in [("1,000 keys", 1_000), ("300M keys", 300_000_000)] {
         let case = Case::of(capacity);
         let queries = case.queries(PRESENT);
-        let pair = case.pair_for(&queries);
+        let mut pair = case.pair_for(&queries);
         let floor = Floor::new(pair.ours.plan().bytes() as usize);
         let mut race = pair.race(&queries);
         race.add("floor", || {
@@ -110,5 +110,8 @@ pub fn extremes() {
         row(&call, batch, "one prefetched load", times["floor"], target);
         let fresh = keys::members(queries.len(), random);
         print(name, &case.time_inserts::<u64>(&fresh));
+        let layout = Layout::Classic;
+        pair.ours = Case { layout, ..case }.full(0);
+        print(&format!("{name}, classic"), &pair.race(&queries).run(3));
     }
 }

@@ -29,7 +29,7 @@ impl Plot {
         let all = lines.map(line).concat();
         let least = |of: fn(&(f64, f64)) -> f64| all.iter().map(of).fold(f64::MAX, f64::min);
         let across = least(|at| at.0) / 1.2..-least(|at| -at.0) * 1.2;
-        let up = least(|at| at.1) / 1.4..-least(|at| -at.1) * 3.0;
+        let up = least(|at| at.1) / 1.4..-least(|at| -at.1) * 5.0;
         let marks = [0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0];
         let marks = Vec::from_iter(marks.into_iter().filter(|mark| up.contains(mark)));
 

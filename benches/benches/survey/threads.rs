@@ -50,7 +50,7 @@ pub fn oversubscribed() {
     let members = keys::members(case.capacity, keys::random);
     let queries = keys::queries(8_000_000, case.capacity, PRESENT, keys::random);
     for threads in [1, 2, 8, 64] {
-        let name = format!("{threads} threads");
+        let name = format!("threads, {threads}");
         race(&name, threads, case, &members, &queries);
     }
 }
@@ -59,7 +59,7 @@ pub fn hot_key() {
     heading("One hot key");
     let same = vec![7; 2_000_000];
     for threads in [1, 2] {
-        let name = format!("{threads} threads");
+        let name = format!("threads, {threads}");
         race(&name, threads, Case::of(2_000_000), &same, &same);
     }
 }
