@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::ops::Range;
 
-use memmap2::MmapMut;
+use memmap2::{MmapMut, MmapOptions};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::header::{CHECKSUM_BYTES, section_bytes};
@@ -35,7 +35,12 @@ impl Header {
     pub(crate) fn read_rest(&self, reader: &mut dyn Read) -> Result<MmapMut, Error> {
         let bytes = self.snapshot_bytes();
         // Memory is taken as bytes arrive, so a stream that claims more than it has costs nothing.
-        let pages = usize::try_from(bytes).ok().map(MmapMut::map_anon);
+        let mut options = MmapOptions::new();
+        // A snapshot too small for a huge page would otherwise take a fault for every 4 KiB.
+        if bytes < 2 << 20 {
+            options.populate();
+        }
+        let pages = (usize::try_from(bytes).ok()).map(|bytes| options.len(bytes).map_anon());
         let mut pages = (pages.and_then(Result::ok)).ok_or(Error::OutOfMemory { bytes })?;
         // Without huge pages the filter is only slower, so a refusal is no error.
         #[cfg(target_os = "linux")]
