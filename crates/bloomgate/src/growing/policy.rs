@@ -17,6 +17,10 @@ const MIN_KEYS: u64 = if cfg!(loom) { 1 } else { 1024 };
 /// that go on while the next is made ready.
 const SLACK: u64 = 32;
 
+/// No layer takes more than this many times the memory that the expansion calls for. A lower rate
+/// and being the last layer explain less than 3; only a forged snapshot asks for more.
+const MAX_EXCESS: u64 = 4;
+
 const EXPANSIONS: RangeInclusive<u64> = 2..=1024;
 
 /// The keys that a layer of this plan takes before the next is made.
@@ -74,7 +78,7 @@ impl Policy {
         })
     }
 
-    /// The layer to follow `layers`, which are newest first, unless the memory limit is reached.
+    /// The layer to follow `layers`, which are newest first, unless it would be too large.
     pub(super) fn next<'a>(&self, mut layers: impl Iterator<Item = &'a Plan>) -> Option<Plan> {
         let newest = layers.next()?;
         let (mut rate, mut room) = (self.rate, self.memory_limit);
@@ -95,7 +99,8 @@ impl Policy {
             }
             plan => plan,
         };
-        Some(plan.ok()?.with_salt(newest.salt()))
+        let most = newest.bytes().saturating_mul(MAX_EXCESS * self.expansion);
+        Some(plan.ok()?.within(most).ok()?.with_salt(newest.salt()))
     }
 }
 

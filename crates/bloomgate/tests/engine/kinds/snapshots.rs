@@ -61,6 +61,9 @@ fn a_cut_at_any_length_or_a_flip_in_any_byte_is_refused() {
     }
 }
 
+/// Where in a header its fields start.
+const FIELDS: usize = 28;
+
 /// Makes both checksums right again.
 fn reseal(bytes: &mut [u8]) {
     let header_bytes = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
@@ -73,7 +76,6 @@ fn reseal(bytes: &mut [u8]) {
 
 #[test]
 fn any_field_may_be_forged_without_a_panic() {
-    const FIELDS: usize = 28;
     for (bytes, open) in cases() {
         let mut refused = 0;
         for field in 0..bytes[FIELDS - 4] as usize {
@@ -96,6 +98,21 @@ fn any_field_may_be_forged_without_a_panic() {
             }
         }
         assert!(refused > 10);
+    }
+}
+
+#[test]
+fn a_forged_rate_does_not_buy_a_huge_layer() {
+    let builder = GrowingFilter::<u64>::builder().rate(0.9).expansion(1024);
+    let honest = snapshot(&builder.build().unwrap());
+    let mut forged = honest.clone();
+    forged[FIELDS..][..8].copy_from_slice(&1e-9f64.to_le_bytes());
+    reseal(&mut forged);
+    for (bytes, layers) in [(honest, 2), (forged, 1)] {
+        let filter = GrowingFilter::<u64>::read_from(&bytes[..]).unwrap();
+        filter.insert_batch(&keys(0..2_000));
+        assert_eq!(filter.plans().len(), layers);
+        assert!((0..2_000).all(|key| filter.contains(&key)));
     }
 }
 
