@@ -1,6 +1,6 @@
 //! Settles the layout of a text input, and cuts it into chunks.
 
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ pub fn read(reader: &Reader, path: &Path, head: Vec<u8>, rest: Stream) -> Result
     };
     let mut stream = BufReader::new(stream);
     for _ in 0..input.skip {
-        if stream.skip_until(b'\n')? == 0 {
+        if !skip_line(&mut stream, !(input.exact && is_list))? {
             break;
         }
     }
@@ -43,6 +43,19 @@ pub fn read(reader: &Reader, path: &Path, head: Vec<u8>, rest: Stream) -> Result
         hints,
     };
     text.send_all(source::name(path))
+}
+
+/// Reads past one line. Returns whether the stream may have more.
+fn skip_line(stream: &mut impl BufRead, cr_ends_lines: bool) -> io::Result<bool> {
+    let ends_line = |byte: &u8| *byte == b'\n' || (cr_ends_lines && *byte == b'\r');
+    let end = stream
+        .bytes()
+        .find(|byte| byte.as_ref().map_or(true, ends_line))
+        .transpose()?;
+    if end == Some(b'\r') && stream.fill_buf()?.starts_with(b"\n") {
+        stream.consume(1);
+    }
+    Ok(end.is_some())
 }
 
 struct Text<'a> {

@@ -15,6 +15,7 @@ mod row;
 mod scan;
 mod shape;
 mod sniff;
+mod sniff_table;
 mod spelling;
 #[cfg(test)]
 mod tests;

@@ -169,11 +169,22 @@ impl Table {
 
     #[inline]
     fn is_reordered_header(&self, fields: &[&[u8]]) -> bool {
-        let is_name = |field: &[u8]| self.names.iter().any(|name| name == field);
-        let is_there = |name: &Vec<u8>| fields.iter().any(|field| spelling::trim(field) == name);
-        let has_moved = |&at: &usize| spelling::trim(fields[at]) != self.names[at];
-        // The first field may carry its file's BOM, so the last is tried first.
-        fields.last().is_some_and(|last| is_name(last))
+        let same = |field: &[u8], name: &[u8]| spelling::trim(field).eq_ignore_ascii_case(name);
+        let is_name = |field: &[u8]| {
+            self.names
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(field))
+        };
+        let is_there = |name: &Vec<u8>| fields.iter().any(|field| same(field, name));
+        let has_moved = |&at: &usize| {
+            let (field, name) = (spelling::trim(fields[at]), &self.names[at]);
+            // Two names may differ in case alone.
+            field != name && (!same(field, name) || self.names.iter().any(|other| other == field))
+        };
+        // One field rules out nearly every row.
+        fields
+            .last()
+            .is_some_and(|last| is_name(spelling::trim(last)))
             && self.names.iter().all(is_there)
             && self.columns.iter().any(has_moved)
     }

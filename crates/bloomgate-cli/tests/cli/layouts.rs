@@ -192,6 +192,40 @@ fn a_title_or_a_value_is_not_taken_for_the_header() {
 }
 
 #[test]
+fn skipped_lines_end_as_any_others_do() {
+    for end in ["\n", "\r\n", "\r"] {
+        let list = ["title", "", "a", "b"].join(end);
+        assert_keys("list", list, "--skip 2", &["a", "b"]);
+    }
+    assert_keys("list", "x\ry\na\n", "--exact --skip 1", &["a"]);
+}
+
+#[test]
+fn with_no_header_a_doubtful_delimiter_must_be_named() {
+    for (name, table, delimiter, keys) in [
+        ("t.tsv", "a,b\t1\nc,d\t2\n", "tab", ["a,b", "c,d"]),
+        ("t.tsv", "a,b\nc,d\n", "tab", ["a,b", "c,d"]),
+        ("t.csv", "a|b|c,1\nd|e|f,2\n", ",", ["a|b|c", "d|e|f"]),
+        ("t", "a;1,5\nb;2,5\n", ";", ["a", "b"]),
+    ] {
+        let options = "--no-header --column 1";
+        assert_refused(name, table, options, &["--delimiter"]);
+        assert_keys(
+            name,
+            table,
+            &format!("{options} --delimiter {delimiter}"),
+            &keys,
+        );
+    }
+    assert_keys(
+        "t.tsv",
+        "a,b\t1\nc\t2\n",
+        "--no-header --column 1",
+        &["a,b", "c"],
+    );
+}
+
+#[test]
 fn other_spellings_are_stored_beside_the_key() {
     assert_keys(
         "t",
@@ -269,6 +303,8 @@ fn bad_rows_stop_with_the_line_and_the_cause() {
     for (row, options, cause) in [
         ("3", "", "short row"),
         ("note,id", "", "second header"),
+        ("note, id", "", "second header"),
+        ("Note,ID", "", "second header"),
         ("3,Smith, John", "", "long row"),
         ("3,\"open\n4,b", "", "never closed"),
         ("3,\"a\"b", "", "closing quote"),
