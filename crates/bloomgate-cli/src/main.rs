@@ -1,5 +1,6 @@
 //! The `bloomgate` command.
 
+mod cores;
 mod distinct;
 mod input;
 mod keys;

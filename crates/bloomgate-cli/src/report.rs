@@ -95,25 +95,32 @@ fn print_table(reports: &[Report], rows: Vec<Vec<&str>>, json: bool) -> Result<(
     if json {
         return print_json(&reports.iter().map(|report| report.json.clone()).collect());
     }
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
+    print(table(&rows, Align::Left))
+}
+
+/// Where the cells after the first of each row stand in their columns.
+#[derive(Clone, Copy)]
+pub enum Align {
+    Left,
+    Right,
+}
+
+/// Rows of equal length, as lines whose columns are two spaces apart.
+pub fn table(rows: &[Vec<&str>], align: Align) -> String {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let pad = |(column, cell): (usize, &&str)| {
+        // A label may be longer than the widths that `format!` takes.
+        let padding = " ".repeat(width(column).unwrap_or(0) - cell.chars().count());
+        match align {
+            Align::Right if column > 0 => format!("{padding}{cell}  "),
+            _ => format!("{cell}{padding}  "),
+        }
     };
     let line = |row: &Vec<&str>| {
-        let pad = |(column, cell): (usize, &&str)| {
-            cell.to_string() + &" ".repeat(width(column) + 2 - cell.chars().count())
-        };
-        row.iter()
-            .enumerate()
-            .map(pad)
-            .collect::<String>()
-            .trim_end()
-            .to_owned()
-            + "\n"
+        let cells: String = row.iter().enumerate().map(pad).collect();
+        format!("{}\n", cells.trim_end())
     };
-    print(rows.iter().map(line).collect::<String>())
+    rows.iter().map(line).collect()
 }
 
 pub fn print_json(value: &Value) -> Result<()> {

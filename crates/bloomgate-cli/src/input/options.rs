@@ -1,14 +1,13 @@
 //! The options that every verb which reads keys has.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use encoding_rs::Encoding;
 
 use super::source::is_stdin;
+use crate::cores;
 use crate::keys::KeyType;
 use crate::parse::{Format, Hints, KeyRules};
 
@@ -89,9 +88,9 @@ impl Input {
     }
 
     pub fn threads(&self) -> usize {
-        let cores = || thread::available_parallelism().map_or(1, NonZeroUsize::get);
         // Beyond this the reader is the limit, and more threads would only cost memory.
-        self.threads.map_or_else(|| cores().min(32), usize::from)
+        self.threads
+            .map_or_else(|| cores::count().min(32), usize::from)
     }
 
     pub fn rules(&self, key_type: KeyType) -> Result<KeyRules> {

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{mem, panic, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
 use super::database::Connection;
 use super::interrupt;
@@ -17,6 +17,7 @@ use super::rows::{Target, value_of};
 use super::truth::Truth;
 use super::ways::{Client, Way};
 use super::workload::{Step, Workload};
+use crate::cores;
 
 /// A run is plotted in this many parts.
 const SLICES: usize = 50;
@@ -124,7 +125,7 @@ impl Run<'_> {
         midway: Sender<()>,
     ) -> Result<Duration> {
         if self.load.pin {
-            pin(number)?;
+            cores::pin(number)?;
         }
         let mut client = Client {
             connection,
@@ -211,13 +212,4 @@ fn wait(start: Instant, due: Duration) -> Result<Duration> {
         thread::sleep(early.min(NAP));
     }
     Ok(due)
-}
-
-fn pin(thread: usize) -> Result<()> {
-    let cores = core_affinity::get_core_ids().unwrap_or_default();
-    let core = cores.iter().cycle().nth(thread);
-    let core = core.context("cannot pin threads: this system lists no cores")?;
-    let pinned = core_affinity::set_for_current(*core);
-    ensure!(pinned, "cannot pin a thread to core {}", core.id);
-    Ok(())
 }

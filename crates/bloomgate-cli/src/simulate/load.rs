@@ -1,9 +1,9 @@
 //! How much load to send, how fast, and from how many threads.
 
-use std::thread::available_parallelism;
 use std::time::Duration;
 
 use super::args::Args;
+use crate::cores;
 
 const DEFAULT_REQUESTS: u64 = 1_000_000;
 const DEFAULT_PACED_TIME: Duration = Duration::from_secs(5);
@@ -28,7 +28,7 @@ pub struct Load {
 impl Load {
     /// `replayed` is the number of keys in the file to replay.
     pub fn new(args: &Args, replayed: Option<u64>) -> Self {
-        let cores = available_parallelism().map_or(1, |cores| cores.get() as u64);
+        let cores = cores::count() as u64;
         let per_core = args.database.as_ref().map_or(1, |_| CONNECTIONS_PER_CORE);
         Self {
             length: match (args.duration, args.requests.or(replayed), args.rps) {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::args::Args;
 use super::load::Load;
 use super::measure::Measured;
+use crate::report::{self, Align};
 use crate::units::{show_count, show_share, show_size};
 
 const PERCENTILES: [(&str, f64); 3] = [("p50", 0.5), ("p99", 0.99), ("p999", 0.999)];
@@ -125,21 +126,14 @@ impl Summary<'_> {
     }
 
     pub fn text(&self) -> String {
-        let mut rows = self.table();
-        rows.insert(0, HEADINGS.map(str::to_owned));
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-        let mut text = format!("{}\n\n", self.setting());
-        for row in &rows {
-            for (column, cell) in row.iter().enumerate() {
-                let width = width(column).unwrap_or(0);
-                text += &match column {
-                    0 => format!("{cell:width$}"),
-                    _ => format!("  {cell:>width$}"),
-                };
-            }
-            text.push('\n');
-        }
-        format!("{text}\n{}\n", self.findings().join("\n"))
+        let ways = self.table();
+        let mut rows = vec![HEADINGS.to_vec()];
+        rows.extend(
+            ways.iter()
+                .map(|way| way.iter().map(String::as_str).collect()),
+        );
+        let (table, findings) = (report::table(&rows, Align::Right), self.findings());
+        format!("{}\n\n{table}\n{}\n", self.setting(), findings.join("\n"))
     }
 
     pub fn json(&self) -> Value {

@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use anyhow::Result;
 
 use crate::input::{Input, Purpose};
-use crate::opened::Opened;
 use crate::remote::{Access, Location};
 use crate::report;
 use crate::units::show_count;
@@ -31,7 +30,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let (filter, new) = (self.open()?, AtomicU64::new(0));
+        let filter = self.location.open(&self.filter, Access::Change)?;
+        let new = AtomicU64::new(0);
         let tally = self
             .input
             .read(filter.key_type(), Purpose::Keys, |batch, _| {
@@ -54,9 +54,5 @@ impl Args {
             "{name}: {keys} keys added, {new} new{state}{tally}"
         ));
         Ok(ExitCode::SUCCESS)
-    }
-
-    fn open(&self) -> Result<Box<dyn Opened>> {
-        self.location.open(&self.filter, Access::Change)
     }
 }

@@ -3,16 +3,15 @@
 use std::hint::black_box;
 use std::process::ExitCode;
 use std::sync::Barrier;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{panic, thread};
 
 use anyhow::{Context, Result, ensure};
 use bloomgate::{Filter, Layout};
-use core_affinity::CoreId;
 
 use crate::report::{self, Report};
-use crate::stored;
 use crate::units::{self, show_count, show_share, show_size};
+use crate::{cores, stored};
 
 /// Measure throughput on this machine, by thread count and share of reads
 ///
@@ -75,12 +74,6 @@ impl Args {
             self.capacity >= least,
             "-n must be at least {least} for that many threads"
         );
-        let cores = match self.pin {
-            true => core_affinity::get_core_ids()
-                .filter(|cores| !cores.is_empty())
-                .context("this system cannot pin threads")?,
-            false => Vec::new(),
-        };
         let build = || {
             Filter::<u64>::builder()
                 .capacity(self.capacity)
@@ -109,7 +102,7 @@ impl Args {
                         reads_per_block,
                         batched,
                     };
-                    let speed = self.measure(&mut filter, &half_full, load, &cores)?;
+                    let speed = self.measure(&mut filter, &half_full, load)?;
                     row.add(name, speed.round(), format_args!("{:.1}M", speed / 1e6));
                 }
                 rows.push(row);
@@ -129,7 +122,7 @@ impl Args {
         if !self.threads.is_empty() {
             return self.threads.iter().map(|&count| count.into()).collect();
         }
-        let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+        let cores = cores::count() as u64;
         (0..)
             .map(|power| 1 << power)
             .take_while(|&count| count < cores)
@@ -143,7 +136,6 @@ impl Args {
         filter: &mut Filter<u64>,
         half_full: &Filter<u64>,
         load: Load,
-        cores: &[CoreId],
     ) -> Result<f64> {
         let present = self.capacity / 2;
         let blocks = (present / BLOCK / load.threads).min(10_000);
@@ -155,24 +147,24 @@ impl Args {
             let spans = thread::scope(|scope| {
                 let spawn = |index: u64| {
                     scope.spawn(move || {
-                        let core = cores.iter().cycle().nth(index as usize);
-                        let pinned = core.is_none_or(|&core| core_affinity::set_for_current(core));
+                        // A failure waits until after the barrier, which every thread must reach.
+                        let pinned = self.pin.then(|| cores::pin(index as usize)).transpose();
                         ready.wait();
                         let start = Instant::now();
                         drive(filter, load, present, index, blocks);
-                        pinned.then(|| (start, Instant::now()))
+                        pinned.map(|_| (start, Instant::now()))
                     })
                 };
                 let threads: Vec<_> = (0..load.threads).map(spawn).collect();
                 threads
                     .into_iter()
-                    .map(|thread| thread.join().ok()?)
-                    .collect::<Option<Vec<_>>>()
+                    .map(|thread| thread.join().unwrap_or_else(|e| panic::resume_unwind(e)))
+                    .collect::<Result<Vec<_>>>()
             });
             let widest =
                 |a: (Instant, Instant), b: (Instant, Instant)| (a.0.min(b.0), a.1.max(b.1));
-            let span = spans.and_then(|spans| spans.into_iter().reduce(widest));
-            let (start, end) = span.context("a thread could not be pinned")?;
+            let span = spans?.into_iter().reduce(widest);
+            let (start, end) = span.context("no thread ran")?;
             spent += end - start;
             keys += blocks * BLOCK * load.threads;
         }

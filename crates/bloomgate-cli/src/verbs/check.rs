@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use anyhow::{Result, bail};
 
 use crate::input::{Input, Purpose, Tally};
-use crate::opened::{self, Opened};
+use crate::opened;
 use crate::parse::Batch;
 use crate::printer::{self, Printer};
 use crate::remote::{Access, Location};
@@ -60,7 +60,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let filter = self.open()?;
+        let filter = self.location.open(&self.filter, Access::Read)?;
         let selected = AtomicU64::new(0);
         // Returns the lines to print.
         let select = |batch: &Batch| {
@@ -109,10 +109,6 @@ impl Args {
             self.report(selected, tally)?;
         }
         Ok(ExitCode::from(u8::from(selected == 0)))
-    }
-
-    fn open(&self) -> Result<Box<dyn Opened>> {
-        self.location.open(&self.filter, Access::Read)
     }
 
     fn report(&self, selected: u64, tally: Tally) -> Result<()> {

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::opened::Opened;
 use crate::remote::{Access, Location};
 
 /// Show a filter's settings, and how full it is
@@ -25,11 +24,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        self.open()?.describe()?.print(self.json)?;
+        let filter = self.location.open(&self.filter, Access::Read)?;
+        filter.describe()?.print(self.json)?;
         Ok(ExitCode::SUCCESS)
-    }
-
-    fn open(&self) -> Result<Box<dyn Opened>> {
-        self.location.open(&self.filter, Access::Read)
     }
 }
