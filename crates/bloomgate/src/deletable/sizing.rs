@@ -1,8 +1,7 @@
 //! The size and fingerprint width of a deletable filter.
 
 use crate::builder::{DEFAULT_RATE, Settings};
-use crate::mix::scramble;
-use crate::plan::check_rate;
+use crate::plan::{check_rate, check_reachable, multiplier};
 use crate::words::LINE_WORDS;
 use crate::{Error, Layout, Plan, SnapshotError, Stats};
 
@@ -125,14 +124,7 @@ impl Sizing {
         if needed > limit.into() {
             return Err(Error::TooLarge { needed, limit });
         }
-        let lowest = 2.0 * capacity.max(1) as f64 / HASHES;
-        if rate < lowest {
-            return Err(Error::RateTooLow {
-                rate,
-                capacity,
-                lowest,
-            });
-        }
+        check_reachable(rate, capacity)?;
         Ok(Self {
             lanes,
             pairs: pairs as u64,
@@ -178,9 +170,8 @@ impl Sizing {
         self.pairs * PAIR_BYTES / 8
     }
 
-    /// Tables of another size or salt group keys differently.
     pub(super) fn multiplier(&self) -> u64 {
-        scramble(scramble(self.salt) ^ self.words()) | 1
+        multiplier(self.salt, self.words())
     }
 
     pub(super) fn stats(&self, free_slots: u64) -> Stats {

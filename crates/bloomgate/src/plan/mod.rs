@@ -79,8 +79,7 @@ impl Plan {
     pub fn for_rate(layout: Layout, capacity: u64, rate: f64) -> Result<Self, Error> {
         check_rate(rate)?;
         let shape = Shape::for_rate(layout, rate);
-        let lowest = 2.0 * collision_rate(capacity.max(1));
-        let reachable = rate.max(lowest).min(1.0 - f64::EPSILON);
+        let reachable = rate.max(lowest_rate(capacity)).min(1.0 - f64::EPSILON);
         let from_bits = (reachable - collision_rate(capacity)).max(reachable / 2.0);
         // Within the headroom, so small filters of one rate can share one search.
         let from_bits = if from_bits > reachable * 0.9999 {
@@ -98,13 +97,7 @@ impl Plan {
                 limit: Self::MAX_BYTES,
             });
         }
-        if rate < lowest {
-            return Err(Error::RateTooLow {
-                rate,
-                capacity,
-                lowest,
-            });
-        }
+        check_reachable(rate, capacity)?;
         Ok(Self {
             shape,
             words: needed as u64 / 8,
@@ -268,10 +261,14 @@ impl Plan {
         self.words
     }
 
-    /// Tables of another size or salt group keys differently, so their false positives differ.
     pub(crate) fn multiplier(&self) -> u64 {
-        scramble(scramble(self.salt) ^ self.words) | 1
+        multiplier(self.salt, self.words)
     }
+}
+
+/// Tables of another size or salt group keys differently, so their false positives differ.
+pub(crate) fn multiplier(salt: u64, words: u64) -> u64 {
+    scramble(scramble(salt) ^ words) | 1
 }
 
 pub(crate) fn check_rate(rate: f64) -> Result<(), Error> {
@@ -280,6 +277,24 @@ pub(crate) fn check_rate(rate: f64) -> Result<(), Error> {
     } else {
         Err(Error::InvalidRate(rate))
     }
+}
+
+/// Fails if a 64-bit hash cannot deliver `rate` for `capacity` keys.
+pub(crate) fn check_reachable(rate: f64, capacity: u64) -> Result<(), Error> {
+    let lowest = lowest_rate(capacity);
+    if rate < lowest {
+        return Err(Error::RateTooLow {
+            rate,
+            capacity,
+            lowest,
+        });
+    }
+    Ok(())
+}
+
+/// Equal hashes may take at most half of a rate.
+fn lowest_rate(capacity: u64) -> f64 {
+    2.0 * collision_rate(capacity.max(1))
 }
 
 /// The chance that an absent key has the 64-bit hash of one of `keys` others.

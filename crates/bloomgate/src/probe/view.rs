@@ -95,12 +95,7 @@ impl Kernel {
     }
 
     pub(crate) fn set_backend(&mut self, backend: Backend) -> Result<(), Error> {
-        let simd = match backend {
-            Backend::Portable => None,
-            _ if backend == Backend::best() => Native::detect(),
-            _ => return Err(Error::UnsupportedBackend(backend)),
-        };
-        *self = Self::with_simd(self.shape, self.multiplier, simd);
+        *self = Self::with_simd(self.shape, self.multiplier, backend.native()?);
         Ok(())
     }
 
