@@ -16,7 +16,7 @@ pub use store::Frozen;
 
 use crate::raw::{Fixed, Persist};
 use crate::snapshot::{self, Header};
-use crate::{Builder, Error, Filter, Key, Keyed, Plan, Provenance};
+use crate::{Builder, Error, Filter, Key, Keyed, Plan};
 
 /// A read-only filter that queries a snapshot where it lies: in a buffer, or in a mapped file.
 ///
@@ -137,16 +137,12 @@ impl Freeze for crate::raw::Growing {}
 impl<K: Key + ?Sized, S: Freeze> Keyed<K, S> {
     /// A read-only copy that holds every key. It takes the filter, so that no insert comes too late.
     pub fn freeze(self) -> Result<FrozenFilter<'static, K>, Error> {
-        // Room for any header, so that the vector never doubles.
-        let needed = self.store.with_parts(|parts| parts.bytes()) + 4 * Provenance::MAX_BYTES;
-        let mut bytes = Vec::new();
-        let refused = |_| Error::OutOfMemory {
-            bytes: needed as u64,
-        };
-        bytes.try_reserve_exact(needed).map_err(refused)?;
-        self.write_to(&mut bytes)?;
-        drop(self);
-        FrozenFilter::read_from(&bytes[..])
+        let info = self.snapshot_info(&self.provenance);
+        let bytes = self
+            .store
+            .with_parts(|parts| snapshot::in_memory(info, parts))?;
+        // The checksum was taken from these very bytes a moment ago.
+        FrozenFilter::from_bytes_unverified(bytes)
     }
 }
 

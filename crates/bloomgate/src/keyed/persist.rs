@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Keyed;
 use crate::raw::Persist;
 use crate::snapshot::{self, Header, Loaded};
-use crate::{Error, Key, Provenance};
+use crate::{Error, Key, Provenance, SnapshotInfo};
 
 impl<K: Key + ?Sized, S: Persist> Keyed<K, S> {
     /// Writes a snapshot, which replaces `path` whole or not at all.
@@ -28,14 +28,18 @@ impl<K: Key + ?Sized, S: Persist> Keyed<K, S> {
     }
 
     fn write_as(&self, writer: &mut dyn Write, provenance: &Provenance) -> Result<(), Error> {
-        let info = crate::SnapshotInfo {
+        let info = self.snapshot_info(provenance);
+        self.store
+            .with_parts(|parts| snapshot::write(writer, info, parts))
+    }
+
+    pub(crate) fn snapshot_info(&self, provenance: &Provenance) -> SnapshotInfo {
+        SnapshotInfo {
             kind: S::KIND,
             key_type: K::type_name(),
             seed: self.seed,
             provenance: provenance.clone(),
-        };
-        self.store
-            .with_parts(|parts| snapshot::write(writer, info, parts))
+        }
     }
 
     /// Reads a snapshot. Fails if it is damaged, or of another key type or filter type.

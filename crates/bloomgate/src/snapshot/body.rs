@@ -25,12 +25,7 @@ pub(crate) fn write(
     info: SnapshotInfo,
     parts: Parts<'_>,
 ) -> Result<(), Error> {
-    let lengths: Vec<u64> = parts
-        .sections
-        .iter()
-        .map(|words| words.len() as u64)
-        .collect();
-    let (header, header_checksum) = Header::encode(&info, &parts.fields, &lengths)?;
+    let (header, header_checksum) = Header::encode(&info, &parts.fields, &parts.lengths())?;
     writer.write_all(&header)?;
     let mut checksum = Xxh3::with_seed(header_checksum);
     let mut buffer = Vec::new();

@@ -34,6 +34,12 @@ pub(super) fn section_bytes(words: u64) -> u64 {
     (words * 8).next_multiple_of(ALIGN)
 }
 
+/// The length of a snapshot with this header and sections of this many words.
+pub(super) fn snapshot_bytes(header: &[u8], sections: &[u64]) -> u64 {
+    let body: u64 = sections.iter().copied().map(section_bytes).sum();
+    (header.len() + CHECKSUM_BYTES) as u64 + body
+}
+
 impl Header {
     /// The header's bytes and its checksum.
     pub(super) fn encode(
@@ -110,8 +116,7 @@ impl Header {
 
     /// The length of the whole snapshot.
     pub(super) fn snapshot_bytes(&self) -> u64 {
-        let body: u64 = self.sections.iter().copied().map(section_bytes).sum();
-        (self.bytes.len() + CHECKSUM_BYTES) as u64 + body
+        snapshot_bytes(&self.bytes, &self.sections)
     }
 
     fn decode(bytes: Vec<u8>, kind: Kind, checksum: u64) -> Result<Self, SnapshotError> {

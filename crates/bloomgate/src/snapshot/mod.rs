@@ -14,6 +14,7 @@ use std::{fmt, io};
 pub(crate) use body::{read_body, write};
 pub(crate) use file::replace_file;
 pub(crate) use header::Header;
+pub(crate) use in_place::in_memory;
 pub(crate) use parts::{Loaded, Parts};
 
 use crate::{Error, Seed};

@@ -19,9 +19,12 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    /// The bytes of all sections, before padding.
-    pub(crate) fn bytes(&self) -> usize {
-        self.sections.iter().map(|&words| size_of_val(words)).sum()
+    /// The words in each section.
+    pub(super) fn lengths(&self) -> Vec<u64> {
+        self.sections
+            .iter()
+            .map(|words| words.len() as u64)
+            .collect()
     }
 
     pub(crate) fn push_table(&mut self, table: &'a Table) {
