@@ -46,6 +46,10 @@ pub struct Input {
     #[arg(long, help_heading = "Input")]
     no_quotes: bool,
 
+    /// Quotes in a TSV file enclose fields, even over lines that look like rows
+    #[arg(long, conflicts_with = "no_quotes", help_heading = "Input")]
+    quotes: bool,
+
     /// Ignore this many lines at the top of each text input
     #[arg(
         long,
@@ -123,6 +127,7 @@ impl Input {
             delimiter: self.delimiter,
             no_header: self.no_header,
             no_quotes: self.no_quotes,
+            quotes: self.quotes,
             integers: key_type != KeyType::Bytes,
         }
     }

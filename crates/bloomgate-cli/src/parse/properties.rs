@@ -29,6 +29,7 @@ pub fn check(data: &[u8]) {
         delimiter: [None, None, Some(b' '), Some(b',')][pick(shape, 4)],
         no_header: columns == ["1"],
         no_quotes: pick(shape, 6) == 3,
+        quotes: pick(shape, 6) == 2,
         integers: key_type != KeyType::Bytes,
     };
     let head = match sniff(text, &hints) {

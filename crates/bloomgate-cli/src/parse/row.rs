@@ -16,6 +16,8 @@ pub struct Dialect {
     pub delimiter: u8,
     /// Whether a `"` at the start of a field opens a quoted field.
     pub quotes: bool,
+    /// Many TSV writers never quote, so two stray quotes could join rows and hide a key.
+    pub doubts_quotes: bool,
 }
 
 /// Why a row could not be split.
@@ -137,6 +139,7 @@ pub struct Table {
 impl Table {
     pub(super) fn parse<'a>(&self, text: &'a [u8], batch: &mut Batch<'a>) -> Result<(), Fault> {
         let may_quote_crlf = batch.simple && memchr(b'\r', text).and(memchr(b'"', text)).is_some();
+        let may_hide_rows = self.dialect.doubts_quotes && memchr(b'"', text).is_some();
         let (mut fields, mut key) = (Vec::new(), Vec::new());
         let mut start = 0;
         while start < text.len() {
@@ -145,6 +148,10 @@ impl Table {
             let fits = (self.min_fields..=self.max_fields).contains(&fields.len());
             if fields.iter().all(|field| batch.is_empty(field)) {
                 batch.push_blank();
+            } else if may_hide_rows && self.reads_as_several_rows(&text[start..end]) {
+                let cause = "a quote joins lines that each look like a row; pass --no-quotes if \
+                             quotes are part of the data, or --quotes if they enclose a field";
+                return Err(Fault::new(start, cause));
             } else if fits && self.is_reordered_header(&fields) {
                 let cause = "a second header, with the columns in another order; give the joined \
                              files as separate inputs";
@@ -165,6 +172,17 @@ impl Table {
             start = after_line_end(text, end);
         }
         Ok(())
+    }
+
+    fn reads_as_several_rows(&self, row: &[u8]) -> bool {
+        let is_row = |line: &[u8]| {
+            let fields = 1 + memchr::memchr_iter(self.dialect.delimiter, line).count();
+            (self.min_fields.max(2)..=self.max_fields).contains(&fields)
+        };
+        let mut lines = row
+            .split(|byte| b"\r\n".contains(byte))
+            .filter(|line| !line.is_empty());
+        memchr::memchr2(b'\r', b'\n', row).is_some() && lines.all(is_row)
     }
 
     #[inline]

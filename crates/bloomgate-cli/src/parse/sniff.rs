@@ -11,7 +11,7 @@ use super::json::Object;
 use super::lines::line_at;
 use super::shape::SAMPLE_ROWS;
 use super::sniff_table::sniff_table;
-use super::{Fault, Layout, offset_in, spelling};
+use super::{Fault, Layout, count_lines, offset_in, spelling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -29,6 +29,7 @@ pub struct Hints {
     pub delimiter: Option<u8>,
     pub no_header: bool,
     pub no_quotes: bool,
+    pub quotes: bool,
     /// The keys are integers, so a word above a lone column can only be its name.
     pub integers: bool,
 }
@@ -67,6 +68,12 @@ impl Head {
 pub fn sniff(sample: &[u8], hints: &Hints) -> Result<Head, Fault> {
     let arena = Bump::new();
     let lines = first_lines(sample);
+    if lines.is_empty() && !hints.columns.is_empty() && count_lines(sample) >= SAMPLE_ROWS as u64 {
+        return Err(Fault::new(
+            0,
+            "no header, only blank lines; pass --skip to get past them",
+        ));
+    }
     if hints.format == Some(Format::Lines) || lines.is_empty() {
         return Ok(Head::headless(Layout::Lines));
     }

@@ -35,6 +35,7 @@ pub fn sniff_table(sample: &[u8], hints: &Hints, arena: &Bump) -> Result<Head, F
         let dialect = Dialect {
             delimiter,
             quotes: !hints.no_quotes,
+            doubts_quotes: delimiter == b'\t' && !hints.no_quotes && !hints.quotes,
         };
         let rows = shape::rows(sample, start, dialect, arena);
         Reading { dialect, rows }

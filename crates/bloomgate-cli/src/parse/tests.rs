@@ -49,6 +49,7 @@ fn reads_back_what_the_csv_crate_writes() {
             let end = Dialect {
                 delimiter,
                 quotes: true,
+                doubts_quotes: false,
             }
             .split(&text, start, &arena, &mut fields)
             .unwrap();

@@ -341,3 +341,27 @@ fn what_was_passed_over_is_reported() {
         "{outcome:?}"
     );
 }
+
+#[test]
+fn stray_quotes_that_join_tsv_rows_are_refused() {
+    let table = "id\tnote\n1\t\"foo\n2\tbar\"\n";
+    assert_refused(
+        "t.tsv",
+        table,
+        "--column id",
+        &["line 2", "--no-quotes", "--quotes"],
+    );
+    let sandbox = Sandbox::new();
+    for (option, present) in [("--no-quotes", "1\n2\n"), ("--quotes", "1\n")] {
+        sandbox
+            .pipe(&format!("build -o f.bf --column id {option}"), table)
+            .ok();
+        assert_eq!(sandbox.pipe("check f.bf", "1\n2\n").ok(), present);
+    }
+}
+
+#[test]
+fn a_table_far_below_blank_lines_is_not_read_as_lines() {
+    let table = "\n".repeat(3_000_000) + "id,note\n1,a\n";
+    assert_refused("t.csv", table, "--column id", &["blank lines", "--skip"]);
+}

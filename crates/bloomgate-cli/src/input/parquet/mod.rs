@@ -156,6 +156,7 @@ fn plan(reader: &Reader, schema: &Type, name: &str) -> Result<(Arc<Origin>, Vec<
         dialect: Dialect {
             delimiter: b',',
             quotes: true,
+            doubts_quotes: false,
         },
         columns: keys
             .iter()
