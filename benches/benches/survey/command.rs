@@ -86,7 +86,7 @@ pub fn server() {
         per_item(1000, || node.run::<()>(&["SET", "plain", &value]))
     })
     .row("`push --replace`", || remote("push --replace a.bf users"))
-    .row("`push`, a union", || remote("push b.bf users"))
+    .row("`push --union`", || remote("push --union b.bf users"))
     .print("server", 3);
     Against::new("one GET of its bytes", || {
         per_item(1000, || node.run::<Vec<u8>>(&["GET", "plain"]))
