@@ -16,16 +16,18 @@ mod snapshots;
 mod sweeps;
 mod threads;
 mod traces;
+mod twins;
 mod whole;
 
 fn main() {
-    let groups: [(_, fn()); 17] = [
+    let groups: [(_, fn()); 18] = [
         ("construction", construction::run),
         ("whole", whole::run),
         ("swaps", whole::swaps),
         ("snapshots", snapshots::run),
         ("batches", batches::run),
         ("guard", guard::run),
+        ("twins", twins::run),
         ("keys", inputs::key_types),
         ("present", inputs::shares_present),
         ("portable", inputs::portable),

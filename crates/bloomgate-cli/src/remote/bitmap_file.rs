@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use anyhow::{Context, Result, ensure};
@@ -19,6 +19,7 @@ use crate::stored::Destination;
 pub struct BitmapFile {
     bitmap: RwLock<Bitmap>,
     destination: Option<Mutex<Destination>>,
+    made_here: Option<PathBuf>,
 }
 
 /// A pipe is never one, since looking would consume its first bytes.
@@ -57,6 +58,7 @@ impl BitmapFile {
         let sliding = format.is_some_and(|format| format.window.is_some());
         ensure!(!sliding, "a sliding valkeyprob filter needs --server");
         let mut destination = None;
+        let made_here = (access == Access::Change && !path.exists()).then(|| path.to_owned());
         if access == Access::Change {
             if format.is_some() {
                 // An empty file gives the first two writers something to lock.
@@ -77,7 +79,18 @@ impl BitmapFile {
         Ok(Self {
             bitmap: RwLock::new(bitmap),
             destination: destination.map(Mutex::new),
+            made_here,
         })
+    }
+}
+
+impl Drop for BitmapFile {
+    /// Bad input leaves no empty file behind. The lock is still held here.
+    fn drop(&mut self) {
+        let is_empty = |path: &&PathBuf| fs::metadata(path).is_ok_and(|file| file.len() == 0);
+        if let Some(path) = self.made_here.as_ref().filter(is_empty) {
+            let _ = fs::remove_file(path);
+        }
     }
 }
 

@@ -272,3 +272,12 @@ fn simulate_shares_a_filter_between_two_processes_and_removes_it() {
         assert_eq!(node.keys(), [""; 0]);
     }
 }
+
+#[test]
+fn bad_input_leaves_no_new_valkeyprob_file() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .pipe("add new.vp --valkeyprob 1000,0.01", "id,note\n1,a\n2,b\n")
+        .fails_with(&["--column"]);
+    assert!(sandbox.files().is_empty());
+}

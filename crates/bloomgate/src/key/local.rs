@@ -2,7 +2,6 @@ use std::hash::Hash;
 use std::marker::PhantomData;
 
 use super::{KeyKind, Seed};
-use crate::mix::{GOLDEN, ROOT_3};
 
 /// Lets a filter take any `T: Hash`, through ahash.
 ///
@@ -35,6 +34,9 @@ impl<T: Hash + ?Sized> KeyKind for Local<T> {
 
     #[inline(always)]
     fn hash(key: &T, seed: Seed) -> u64 {
-        ahash::RandomState::with_seeds(seed.state(), GOLDEN, seed.value(), ROOT_3).hash_one(key)
+        // The seed goes in as data. Keys made from it would be stored word by word for every hash,
+        // and ahash's wider loads would stall on them.
+        static KEYS: ahash::RandomState = ahash::RandomState::with_seeds(0, 0, 0, 0);
+        KEYS.hash_one((seed.state(), key))
     }
 }
