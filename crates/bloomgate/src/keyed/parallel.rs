@@ -39,26 +39,33 @@ impl<K: KeyKind + ?Sized, S: Insert> Keyed<K, S> {
     /// [`par_insert`](Self::par_insert) for a parallel iterator, which is never collected.
     pub fn par_insert_iter(&self, keys: impl IntoParallelIterator<Item: Borrow<K::Key>>) -> usize {
         let hash = self.hasher();
-        let flush = |hashes: &mut Vec<u64>, count: &mut usize| {
+        let flush = |task: &mut Task| {
+            let Task { hashes, new_keys } = task;
             self.store
-                .insert_hashes(hashes, |&hash| hash, |_, new| *count += usize::from(new));
+                .insert_hashes(hashes, |&hash| hash, |_, new| *new_keys += usize::from(new));
             hashes.clear();
         };
         keys.into_par_iter()
-            .fold(
-                Default::default,
-                |(mut hashes, mut count): (Vec<u64>, usize), key| {
-                    hashes.push(hash(&key));
-                    if hashes.len() == TASK_KEYS {
-                        flush(&mut hashes, &mut count);
-                    }
-                    (hashes, count)
-                },
-            )
-            .map(|(mut hashes, mut count)| {
-                flush(&mut hashes, &mut count);
-                count
+            // Boxed, because the fold moves its state once per key.
+            .fold(Box::<Task>::default, |mut task, key| {
+                task.hashes.push(hash(&key));
+                if task.hashes.len() == TASK_KEYS {
+                    flush(&mut task);
+                }
+                task
+            })
+            .map(|mut task| {
+                flush(&mut task);
+                task.new_keys
             })
             .sum()
     }
+}
+
+/// One rayon task's share of a parallel iterator.
+#[derive(Default)]
+struct Task {
+    /// Not inserted yet.
+    hashes: Vec<u64>,
+    new_keys: usize,
 }
